@@ -1,0 +1,1 @@
+"""The game model, policies, the catalog, file readers and adapters."""

@@ -1,0 +1,148 @@
+"""The one model that every game becomes."""
+
+import hashlib
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from counterplay.games.errors import InputError
+from counterplay.games.reachable import Pairs, ReturnBounds, reachable_pairs, return_bounds
+from counterplay.games.table import Table
+from counterplay.games.types import Bools, Floats
+
+MAX_HORIZON = 100_000
+MAX_SIZE = 200_000_000
+"""The default limit on a game's outcomes, on its reachable (step, state) pairs, and on a joint policy."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Game:
+    """A finite Markov game. `counterplay.load` makes one; `dataclasses.replace` varies its settings."""
+
+    table: Table
+    action_counts: tuple[int, ...]
+    initial: Floats
+    """[S]: the start distribution."""
+    horizon: int | None
+    """The most steps in an episode. None means no limit, and needs a discount below 1."""
+    discount: float = 1.0
+    name: str = "game"
+    state_names: Sequence[str] | None = None
+    action_names: Sequence[Sequence[str]] | None = None
+    player_names: Sequence[str] | None = None
+    renderer: Callable[[int], str] | None = None
+    """Draws a state, given by its index, as text."""
+    known_steps: int | None = None
+    """How far the table reaches, if the rules vary by step or were enumerated only up to the horizon."""
+    observation_count: int | None = None
+    """Set when the states are the public histories of a partially observable game."""
+    facts: dict[str, float] = field(default_factory=dict)
+    """Figures that describe the game, such as how revealing its observations are."""
+    max_size: int = MAX_SIZE
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.discount <= 1:
+            raise InputError(f"the discount is {self.discount}; it must lie between 0 and 1")
+        if self.horizon is None and self.discount == 1:
+            raise InputError("the game needs a horizon, or a discount below 1")
+        if self.horizon is not None and not 1 <= self.horizon <= MAX_HORIZON:
+            raise InputError(f"the horizon is {self.horizon:,}; it must lie between 1 and {MAX_HORIZON:,}")
+        if self.known_steps is not None and (self.horizon or math.inf) > self.known_steps:
+            raise InputError(f"the rules cover {self.known_steps} steps, so the horizon cannot be longer")
+
+    def __repr__(self) -> str:
+        actions = " × ".join(map(str, self.action_counts))
+        return f"<Game {self.name}: {self.state_count:,} states, {actions} actions, horizon {self.horizon}>"
+
+    @property
+    def players(self) -> int:
+        return len(self.action_counts)
+
+    @property
+    def state_count(self) -> int:
+        return len(self.initial)
+
+    @property
+    def by_step(self) -> bool:
+        return self.table.step_stride > 0
+
+    @cached_property
+    def legal(self) -> tuple[Bools, ...]:
+        """For each player, [S, Aᵢ]."""
+        return tuple(self.table.rank[:, player, :count] >= 0 for player, count in enumerate(self.action_counts))
+
+    @cached_property
+    def pairs(self) -> Pairs:
+        return reachable_pairs(self.table, self.initial, self.horizon, self.max_size)
+
+    @cached_property
+    def return_bounds(self) -> ReturnBounds:
+        """Only for a game with a horizon."""
+        return return_bounds(self.table, self.pairs, self.discount)
+
+    @property
+    def paid_rewards(self) -> Floats:
+        """Every vector of rewards that a step can pay: [·, m]."""
+        return self.table.outcome_reward if len(self.table.outcome_reward) else self.table.reward
+
+    @cached_property
+    def constant_sum(self) -> float | None:
+        """What the players' returns always add up to, or None if that varies."""
+        rewards = self.paid_rewards
+        sums = rewards @ np.ones(self.players)
+        if not sums.any():
+            return 0.0
+        if self.horizon is None:
+            from counterplay.games.endless import sum_bounds
+
+            low, high = sum_bounds(self.table, self.initial, self.discount)
+        else:
+            low, high = (bound[-1, 0] for bound in self.return_bounds)
+        rounding = 1e-14 * np.abs(rewards).max() * (self.horizon or 1 / (1 - self.discount))
+        varies = high - low > 1e-9 * np.ptp(rewards, axis=0).max() + rounding
+        return None if varies else float(low + high) / 2
+
+    @property
+    def zero_sum(self) -> bool:
+        """Whether two players' returns add up to a constant."""
+        return self.players == 2 and self.constant_sum is not None
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A digest of the rules, the start, the horizon and the discount. Names do not count."""
+        digest = hashlib.sha256(repr((self.action_counts, self.horizon, float(self.discount))).encode())
+        for part in (*self.table, self.initial):
+            digest.update(np.ascontiguousarray(part).data)
+        return digest.hexdigest()[:16]
+
+    def mean_at_start(self, values: Floats) -> float:
+        """The mean over the start distribution of `values`, which has a row for each reachable pair."""
+        rows = self.pairs.rows(0)
+        return float(self.initial[self.pairs.state[rows]] @ values[rows])
+
+    def state_name(self, state: int) -> str:
+        return str(state if self.state_names is None else self.state_names[state])
+
+    def action_name(self, player: int, action: int) -> str:
+        return str(action if self.action_names is None else self.action_names[player][action])
+
+    def player_name(self, player: int) -> str:
+        return f"player {player}" if self.player_names is None else str(self.player_names[player])
+
+    def named_actions(self, player: int) -> tuple[str, ...]:
+        return tuple(self.action_name(player, action) for action in range(self.action_counts[player]))
+
+    def render(self, state: int) -> str:
+        return self.renderer(state) if self.renderer else self.state_name(state)
+
+    def describe_cell(self, cell: int) -> str:
+        """A cell of the table by name, for an error message."""
+        step, cell = divmod(cell, self.table.step_stride) if self.by_step else (None, cell)
+        state = int(np.searchsorted(self.table.cell_start, cell, side="right")) - 1
+        ranks = np.unravel_index(cell - self.table.cell_start[state], self.table.legal_count[state])
+        actions = [np.flatnonzero(self.legal[player][state])[rank] for player, rank in enumerate(ranks)]
+        names = ", ".join(self.action_name(player, action) for player, action in enumerate(actions))
+        return f"{'' if step is None else f'step {step}, '}state {self.state_name(state)}, actions ({names})"

@@ -1,0 +1,21 @@
+"""A Markov policy, as a list of (step, state) pairs that needs no game to make sense."""
+
+from dataclasses import dataclass
+
+from counterplay.games.types import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Policy:
+    """N rows of probabilities. A pair that is not listed plays uniformly over its legal actions."""
+
+    step: Ints | None
+    """[N], from 0. None makes the policy stationary."""
+    state: Ints
+    """[N]"""
+    probabilities: Floats
+    """[N, A], or [N, A₁, …, Aₘ] for a joint policy."""
+
+    @property
+    def joint(self) -> bool:
+        return self.probabilities.ndim > 2

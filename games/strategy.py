@@ -1,0 +1,119 @@
+"""Fits a policy to a game. The result, a *strategy*, has one row for each of the game's reachable pairs."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from counterplay.games.build import SUM_TOLERANCE, normalizers
+from counterplay.games.errors import InputError
+from counterplay.games.model import Game
+from counterplay.games.policy import Policy
+from counterplay.games.types import Bools, Floats, Ints
+
+
+class Fitted(NamedTuple):
+    strategy: Floats
+    """[N, A], or [N, A₁, …, Aₘ] if joint."""
+    unlisted: int
+    """How many reachable pairs with a choice to make the policy left to uniform play."""
+
+
+def legal_mask(game: Game, states: Ints, player: int | None) -> Bools:
+    """The legal actions of `player` in `states`, or the legal joint actions if `player` is None."""
+    if player is not None:
+        return game.legal[player][states]
+    mask = np.ones(len(states), np.bool_)
+    for axis, legal in enumerate(game.legal):
+        mask = mask[..., None] & np.expand_dims(legal[states], tuple(range(1, axis + 1)))
+    return mask
+
+
+def uniform_strategy(game: Game, player: int | None) -> Floats:
+    return _uniform(legal_mask(game, game.pairs.state, player))
+
+
+def to_policy(game: Game, strategy: Floats) -> Policy:
+    return Policy(None if game.horizon is None else game.pairs.step, game.pairs.state, strategy)
+
+
+def fit(game: Game, policy: Policy, player: int | None) -> Fitted:
+    """Check `policy` as that of `player`, or as a joint one if `player` is None, and lay it on the game's pairs."""
+    probabilities = _checked(game, policy, player)
+    rows = _rows(game, policy)
+    missing = rows < 0
+    strategy = probabilities[rows] if len(probabilities) else np.empty((len(rows), *probabilities.shape[1:]))
+    legal = legal_mask(game, game.pairs.state[missing], player)
+    strategy[missing] = _uniform(legal)
+    return Fitted(strategy, int(np.count_nonzero(_row_sums(legal) > 1)))
+
+
+def _row_sums(array: Floats | Bools) -> Floats:
+    """Sums over every axis but the first, which keep their places so that they broadcast."""
+    width = int(np.prod(array.shape[1:]))
+    return (array.reshape(-1, width) @ np.ones(width)).reshape(-1, *[1] * (array.ndim - 1))
+
+
+def _uniform(legal: Bools) -> Floats:
+    return legal / _row_sums(legal)
+
+
+def _place(game: Game, policy: Policy, row: int) -> str:
+    step = "" if policy.step is None else f"step {policy.step[row]}, "
+    return f"{step}state {game.state_name(policy.state[row])}"
+
+
+def _checked(game: Game, policy: Policy, player: int | None) -> Floats:
+    actions = game.action_counts if player is None else (game.action_counts[player],)
+    for name, indices, count in (
+        ("state", policy.state, game.state_count),
+        ("step", policy.step, game.horizon),
+    ):
+        if indices is None:
+            continue
+        if count is None:
+            raise InputError("the policy varies by step, but the game has no horizon; give one with --horizon")
+        if indices.ndim != 1 or indices.shape != policy.state.shape or indices.dtype.kind not in "iu":
+            raise InputError(f"the policy's {name} must be a list of whole numbers, one for each row")
+        if (outside := (indices < 0) | (indices >= count)).any():
+            raise InputError(
+                f"the policy lists {name} {indices[outside][0]}, but the game's {name}s are 0 to {count - 1}; "
+                "is it a policy for another game?"
+            )
+    shape = (len(policy.state), *actions)
+    if policy.probabilities.shape != shape or policy.probabilities.dtype.kind not in "biuf":
+        raise InputError(
+            f"the policy's probabilities have shape {list(policy.probabilities.shape)}, and "
+            f"{'a joint policy' if player is None else game.player_name(player)} needs numbers of shape "
+            f"{list(shape)}; is it a policy for another game?"
+        )
+    probabilities = np.asarray(policy.probabilities, np.float64)
+    if (wrong := ~(probabilities >= 0)).any():
+        raise InputError(
+            f"{_place(game, policy, np.argwhere(wrong)[0, 0])}: a probability is {probabilities[wrong][0]}"
+        )
+    sums = _row_sums(probabilities)
+    if (wrong := ~(np.abs(sums - 1) <= SUM_TOLERANCE)).any():
+        place = _place(game, policy, int(wrong.argmax()))
+        raise InputError(f"{place}: the probabilities add up to {sums[wrong][0]:.10g}, not 1")
+    if (wrong := (probabilities > 0) & ~legal_mask(game, policy.state, player)).any():
+        row, *played = np.argwhere(wrong)[0]
+        names = ", ".join(game.action_name(player or axis, action) for axis, action in enumerate(played))
+        raise InputError(f"{_place(game, policy, row)}: the policy plays {names}, which is illegal there")
+    divisors = normalizers(sums)
+    return probabilities / divisors if (divisors != 1).any() else probabilities
+
+
+def _rows(game: Game, policy: Policy) -> Ints:
+    """For each reachable pair, its row in `policy`, or -1."""
+    listed, wanted = policy.state.astype(np.int64), game.pairs.state.astype(np.int64)
+    if policy.step is not None:
+        listed += policy.step.astype(np.int64) * game.state_count
+        wanted += game.pairs.step.astype(np.int64) * game.state_count
+    if not len(listed):
+        return np.full(len(wanted), -1)
+    order = np.argsort(listed, kind="stable")
+    listed = listed[order]
+    if (twice := listed[1:] == listed[:-1]).any():
+        raise InputError(f"{_place(game, policy, order[twice.argmax()])} is listed twice")
+    places = np.searchsorted(listed, wanted).clip(max=len(listed) - 1)
+    return np.where(listed[places] == wanted, order[places], -1)

@@ -1,0 +1,1 @@
+"""Exact answers: matrix games, Nash value iteration, best responses and gaps."""
