@@ -1,0 +1,1 @@
+"""Posterior sampling, and the classes of models that it draws from."""

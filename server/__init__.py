@@ -1,0 +1,1 @@
+"""Hosts one game: steps batches of episodes, keeps the seats and speaks gRPC."""
