@@ -1,0 +1,1 @@
+"""Runs a match: places the actors, evaluates, checkpoints and reports."""

@@ -1,0 +1,1 @@
+"""The functions that `counterplay` exports. Each mirrors a command."""

@@ -1,0 +1,2 @@
+def certified() -> None:
+    raise NotImplementedError

@@ -1,0 +1,2 @@
+def join() -> None:
+    raise NotImplementedError

@@ -1,0 +1,2 @@
+def policy() -> None:
+    raise NotImplementedError
