@@ -21,7 +21,7 @@ MAX_REWARD = 1e100
 class Outcomes(NamedTuple):
     """The outcomes of C cells, in the order of `Table`. The game takes these arrays over."""
 
-    count: Ints
+    sizes: Ints
     """[C]: how many outcomes each cell has."""
     next_state: Ints
     """[K], or END."""
@@ -40,7 +40,7 @@ def build_game(legal: Sequence[Bools], outcomes: Outcomes, initial: ArrayLike, *
     """
     rank, legal_count = _rank_actions(legal)
     cell_start = _starts(legal_count.prod(axis=1, dtype=np.int64))
-    steps = len(outcomes.count) // cell_start[-1]
+    steps = len(outcomes.sizes) // cell_start[-1]
     if steps > 1:
         settings["known_steps"] = int(steps)
     unchecked = Table(
@@ -48,7 +48,7 @@ def build_game(legal: Sequence[Bools], outcomes: Outcomes, initial: ArrayLike, *
         legal_count,
         cell_start,
         int(cell_start[-1]) if steps > 1 else 0,
-        _starts(outcomes.count),
+        _starts(outcomes.sizes),
         outcomes.next_state,
         np.asarray(outcomes.probability, np.float64),
         reward=np.empty((0, len(legal))),
@@ -113,7 +113,7 @@ def _check_outcomes(game: Game, outcomes: Outcomes) -> None:
             "raise it with --max-size"
         )
     refuse(~(table.probability >= 0), table.probability, "a probability is {}")
-    refuse(outcomes.count == 0, outcomes.count, "the probabilities add up to {}, not 1", by_outcome=False)
+    refuse(outcomes.sizes == 0, outcomes.sizes, "the probabilities add up to {}, not 1", by_outcome=False)
     sums = np.add.reduceat(table.probability, table.outcome_start[:-1])
     wrong_sum = ~(np.abs(sums - 1) <= SUM_TOLERANCE)
     refuse(wrong_sum, sums, "the probabilities add up to {:.10g}, not 1", by_outcome=False)
