@@ -3,7 +3,7 @@
 import inspect
 import re
 import typing
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from decimal import Decimal, InvalidOperation
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -22,7 +22,7 @@ def parse_spec(text: str) -> Spec:
     """Split `NAME[:key=value,…]` or `file.py:NAME[:key=value,…]`."""
     file = None
     head, _, rest = text.strip().partition(":")
-    if head.endswith(".py"):
+    if head.lower().endswith(".py"):
         if not rest:
             raise InputError(f"say which object of the file to use, as in {head}:NAME")
         file = Path(head).expanduser()
@@ -51,16 +51,19 @@ def parse_count(text: str | float) -> int:
     raise InputError(f"{text!r} is not a whole number of a usable size")
 
 
-def bind_options(target: Callable[..., Any], options: Mapping[str, Any], owner: str, skip: int = 0) -> dict[str, Any]:
+def bind_options(
+    target: Callable[..., Any], options: Mapping[str, Any], owner: str, skip: int = 0, given: Container[str] = ()
+) -> dict[str, Any]:
     """Check `options` against the parameters of `target`, and convert each to its declared type.
 
-    A parameter with no annotation takes the type of its default. The first `skip` parameters are not options.
+    A parameter with no annotation takes the type of its default. The first `skip` parameters are not options,
+    nor are those in `given`, which the caller supplies.
     """
     listed = list(inspect.signature(target).parameters.values())
     parameters = {
         parameter.name.lower(): parameter
         for parameter in listed[skip:]
-        if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+        if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD) and parameter.name not in given
     }
     for name, parameter in parameters.items():
         if parameter.default is parameter.empty and name not in map(str.lower, options):
