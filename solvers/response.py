@@ -1,14 +1,16 @@
-"""One player's return under fixed strategies, and its best response to the others', by backward induction."""
+"""One player's return under fixed play, and its best deviation from it, by backward induction."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from counterplay.games.kernels import inlined, kernel
+from counterplay.games.kernels import kernel
 from counterplay.games.model import Game
-from counterplay.games.table import Table, expected_next, first_cell
+from counterplay.games.reachable import Pairs
+from counterplay.games.table import Table, cell_count, expected_next, first_cell
 from counterplay.games.types import Floats, Ints
+from counterplay.solvers.play import Play, cell_chances, cells_apart, independent_play, most_cells
 
 
 class Response(NamedTuple):
@@ -19,78 +21,72 @@ class Response(NamedTuple):
     best_value: Floats
     """Its return when it alone switches to a best response."""
     action: Ints
-    """That best response."""
+    """That best response: [N], or [N, A] for a player who hears its advice first."""
 
 
 def best_response(game: Game, strategies: Sequence[Floats], player: int) -> Response:
-    assert game.horizon is not None
-    pairs = game.pairs
-    response = Response(np.zeros(pairs.size), np.zeros(pairs.size), np.zeros(pairs.size, np.int32))
-    later, best_later = np.zeros((2, game.state_count + 1))
-    weights = np.empty((2, np.diff(game.table.cell_start).max()))
-    for step in reversed(range(game.horizon)):
-        rows = pairs.rows(step)
-        states = pairs.state[rows]
-        layer = Response(*(array[rows] for array in response))  # type: ignore[arg-type]
-        played = tuple(strategy[rows] for strategy in strategies)
-        _respond(game.table, step, states, game.discount, played, player, later, best_later, weights, layer)
-        later[states], best_later[states] = layer.value, layer.best_value
-    return response
+    return respond(game, independent_play(game, strategies), player)
+
+
+def respond(game: Game, play: Play, player: int, hears_advice: bool = False) -> Response:
+    """The best deviation of `player`. If it `hears_advice`, it learns its own part of each draw before it moves."""
+    later = np.zeros((2, game.state_count + 1))
+    size, advices = game.pairs.size, game.action_counts[player] if hears_advice else 1
+    response = Response(np.empty(size), np.empty(size), np.zeros((size, advices), np.int32))
+    room = np.empty((3, most_cells(game)))
+    _respond(game.table, game.pairs, float(game.discount), play, player, hears_advice, later, room, response)
+    return response if hears_advice else response._replace(action=response.action[:, 0])
 
 
 @kernel
 def _respond(
     table: Table,
-    step: int,
-    states: Ints,
+    pairs: Pairs,
     discount: float,
-    strategies: tuple[Floats, ...],
+    play: Play,
     player: int,
-    later: Floats,
-    best_later: Floats,
-    weights: Floats,
-    layer: Response,
+    hears_advice: bool,
+    after: Floats,
+    room: Floats,
+    response: Response,
 ) -> None:
-    before, after = weights[0], weights[1]
-    own = strategies[player]
-    for row, state in enumerate(states):
-        # A cell's index splits into the moves of the players before this one, its own, and those after.
-        befores = _joint_weights(table, state, strategies, row, 0, player, before)
-        afters = _joint_weights(table, state, strategies, row, player + 1, len(strategies), after)
-        start = first_cell(table, step, state)
-        value, best_value = 0.0, -np.inf
-        for action in range(own.shape[1]):
-            rank = table.rank[state, player, action]
-            if rank < 0:
-                continue
-            kept, switched = 0.0, 0.0
-            for i in range(befores):
-                for j in range(afters):
-                    weight = before[i] * after[j]
-                    if weight > 0:
-                        cell = start + (i * table.legal_count[state, player] + rank) * afters + j
-                        reward = table.reward[cell, player]
-                        kept += weight * (reward + discount * expected_next(table, cell, later))
-                        switched += weight * (reward + discount * expected_next(table, cell, best_later))
-            value += own[row, action] * kept
-            if switched > best_value:
-                best_value, layer.action[row] = switched, action
-        layer.value[row], layer.best_value[row] = value, best_value
-
-
-@inlined
-def _joint_weights(
-    table: Table, state: int, strategies: tuple[Floats, ...], row: int, first: int, last: int, weights: Floats
-) -> int:
-    """Fill `weights` with the chance of each joint legal action of players `first` to `last` - 1; count them."""
-    weights[0], size = 1.0, 1
-    for player in range(first, last):
-        strategy, count = strategies[player], table.legal_count[state, player]
-        for i in range(size - 1, -1, -1):
-            weight = weights[i]
-            for action in range(strategy.shape[1]):
-                rank = table.rank[state, player, action]
-                if rank >= 0:
-                    weights[i * count + rank] = weight * strategy[row, action]
-        size *= count
-    return size
+    later, best_later = after[0], after[1]
+    chances, worth, others = room[0], room[1], room[2]
+    for step in range(len(pairs.step_start) - 2, -1, -1):
+        for row in range(pairs.step_start[step], pairs.step_start[step + 1]):
+            state = pairs.state[row]
+            cell_chances(table, play, row, state, chances)
+            start, cells = first_cell(table, step, state), cell_count(table, state)
+            legal, stride = table.legal_count[state, player], cells_apart(table, state, player)
+            value = 0.0
+            for block in range(0, cells, legal * stride):
+                for base in range(block, block + stride):
+                    others[base] = 0.0
+                    for rank in range(legal):
+                        others[base] += chances[base + rank * stride]
+                    for rank in range(legal):
+                        cell = base + rank * stride
+                        reward = table.reward[start + cell, player]
+                        value += chances[cell] * (reward + discount * expected_next(table, start + cell, later))
+                        worth[cell] = reward + discount * expected_next(table, start + cell, best_later)
+            total = 0.0
+            for advice in range(response.action.shape[1]):
+                advised = table.rank[state, player, advice] if hears_advice else 0
+                if advised < 0:
+                    continue
+                belief = chances if hears_advice else others
+                best = -np.inf
+                for action in range(play.action_counts[player]):
+                    rank = table.rank[state, player, action]
+                    if rank < 0:
+                        continue
+                    earned = 0.0
+                    for block in range(0, cells, legal * stride):
+                        for base in range(block, block + stride):
+                            earned += belief[base + advised * stride] * worth[base + rank * stride]
+                    if earned > best:
+                        best, response.action[row, advice] = earned, action
+                total += best
+            response.value[row], response.best_value[row] = value, total
+        for row in range(pairs.step_start[step], pairs.step_start[step + 1]):
+            later[pairs.state[row]], best_later[pairs.state[row]] = response.value[row], response.best_value[row]
