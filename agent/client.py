@@ -10,13 +10,29 @@ from counterplay.games.errors import RunError
 from counterplay.protocol.channels import open_channel
 from counterplay.protocol.encoding import decode_seating, decode_tick, encode_actions, encode_join
 from counterplay.protocol.invite import Invite
-from counterplay.protocol.messages import Request
+from counterplay.protocol.messages import Request, Seating
 from counterplay.v1 import game_pb2 as pb
 from counterplay.v1.game_pb2_grpc import GameServiceStub
+
+DIAL_SECONDS = 15.0
 
 
 class Disconnected(RunError):
     """The call ended with a status other than OK."""
+
+
+def describe(invite: Invite) -> Seating:
+    """Ask about the game without taking the seat."""
+    with open_channel(invite) as channel:
+        try:
+            response = GameServiceStub(channel).Describe(pb.DescribeRequest(token=invite.token), timeout=DIAL_SECONDS)
+        except grpc.RpcError as error:
+            raise _disconnected(invite.address, error) from None
+    return decode_seating(response.seating)
+
+
+def _disconnected(address: str, error: grpc.RpcError) -> Disconnected:
+    return Disconnected(f"{address}: {error.code().name}: {error.details()}")
 
 
 class Connection:
@@ -58,4 +74,4 @@ class Connection:
             return next(self._call, None)
         except grpc.RpcError as error:
             self.close()
-            raise Disconnected(f"{self._address}: {error.code().name}: {error.details()}") from None
+            raise _disconnected(self._address, error) from None

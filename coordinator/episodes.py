@@ -67,7 +67,9 @@ class EpisodeStore:
         def named(indices: Ints, player: int | None) -> pa.DictionaryArray:
             game = self._game
             used = np.flatnonzero(np.bincount(indices))
-            names = [game.state_name(each) if player is None else game.action_name(player, each) for each in used]
+            names = [
+                game.state_name(each) if player is None else game.action_name(player, each) for each in used.tolist()
+            ]
             distinct, codes = np.unique(np.array(names, object), return_inverse=True)
             code_of = np.zeros(used[-1] + 1, np.int32)
             code_of[used] = codes

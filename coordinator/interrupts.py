@@ -2,7 +2,7 @@
 
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import FrameType
 
@@ -10,8 +10,8 @@ PATIENCE_SECONDS = 3.0
 
 
 @contextmanager
-def stop_requests() -> Iterator[threading.Event]:
-    """The first signal sets the event. A second, or a wait of `PATIENCE_SECONDS`, raises `KeyboardInterrupt`."""
+def stop_requests(hurry: Callable[[], None]) -> Iterator[threading.Event]:
+    """The first signal sets the event and calls `hurry`. A second, or too long a wait, raises `KeyboardInterrupt`."""
     requested = threading.Event()
     if threading.current_thread() is not threading.main_thread():
         yield requested
@@ -23,6 +23,7 @@ def stop_requests() -> Iterator[threading.Event]:
             raise KeyboardInterrupt
         requested.set()
         insist.start()
+        threading.Thread(target=hurry).start()  # not here, since the interrupted code may hold a lock
 
     before = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM)}
     try:

@@ -102,7 +102,7 @@ class Ledger:
 
     def restore(self, checkpoint: dict[str, Arrays]) -> None:
         """Go back to a checkpoint, or to the start if it is empty, in memory and on disk."""
-        state = {
+        state: dict[str, Any] = {
             "tally": asdict(Tally()),
             "lines": [],
             "regret": self._plan.regret and asdict(self._plan.regret),

@@ -20,7 +20,7 @@ from counterplay.protocol.messages import Seating
 from counterplay.server.sight import seating_of
 from counterplay.solvers.nash import nash_value_iteration
 
-SeatSource: TypeAlias = AgentSource | Policy | os.PathLike[str]
+SeatSource: TypeAlias = AgentSource | Recipe | Policy | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -53,26 +53,36 @@ def derive_seed(seed: int, role: str) -> int:
     return int.from_bytes(hashlib.sha256(f"{seed} {role}".encode()).digest()[:16])
 
 
-def make_lineup(game: Game, sources: Sequence[SeatSource], seed: int) -> list[Entry]:
-    """The agents for `sources`, which hold one for each seat or one for all. A `remote` seat has none."""
+def require_horizon(game: Game) -> None:
     if game.horizon is None:
+        suggested = math.ceil(math.log(0.01) / math.log(game.discount)) if game.discount else 1
         raise InputError(
             "episodes must end, so give this game a horizon: "
-            f"--horizon {_effective_horizon(game.discount)} leaves out about 1% of the discounted weight"
+            f"--horizon {suggested} leaves out about 1% of the discounted weight"
         )
+
+
+def make_lineup(game: Game, sources: Sequence[SeatSource], seed: int) -> list[Entry]:
+    """The agents for `sources`, which hold one for each seat or one for all. A `remote` seat has none."""
+    require_horizon(game)
     if len(sources) not in (1, game.players):
         raise InputError(f"the game has {game.players} seats, so give one agent or {game.players}, not {len(sources)}")
     entries = []
     for seat in range(game.players):
-        if (recipe := _recipe(game, sources[seat % len(sources)], seat)) is None:
+        if (recipe := seat_recipe(game, sources[seat % len(sources)], seat)) is None:
             continue
-        if recipe.kind.centralized and any(source != sources[0] for source in sources):
+        if recipe.kind.centralized and len(set(map(_identity, sources))) > 1:
             raise InputError(f"{recipe.name} is centralized: it plays every seat, so it must be the only agent")
         seats = tuple(range(game.players)) if recipe.kind.centralized else (seat,)
         entries.append(Entry(recipe, seating_of(game, seats), derive_seed(seed, f"agent-{seat}")))
         if recipe.kind.centralized:
             break
     return entries
+
+
+def resolve(game: Game, source: SeatSource) -> list[SeatSource]:
+    """`source` for every seat, with its files read, so that another machine can seat it."""
+    return [seat_recipe(game, source, seat) or "remote" for seat in range(game.players)]
 
 
 def check_exploiters(game: Game, entries: Sequence[Entry], agents: Sequence[Agent]) -> None:
@@ -87,11 +97,14 @@ def check_exploiters(game: Game, entries: Sequence[Entry], agents: Sequence[Agen
         raise InputError("best-response needs every other seat to hold an agent that offers its current_policy")
 
 
-def _effective_horizon(discount: float) -> int:
-    return math.ceil(math.log(0.01) / math.log(discount)) if discount else 1
+def _identity(source: SeatSource) -> object:
+    return source.name if isinstance(source, Recipe) else source
 
 
-def _recipe(game: Game, source: SeatSource, seat: int) -> Recipe | None:
+def seat_recipe(game: Game, source: SeatSource, seat: int) -> Recipe | None:
+    """None for a remote seat."""
+    if isinstance(source, Recipe):
+        return source
     word = source.strip().lower().replace("_", "-") if isinstance(source, str) else None
     if word == "remote":
         return None

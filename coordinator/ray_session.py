@@ -72,6 +72,7 @@ def _start(cpus: int | None) -> None:
         "PYTHONUSERBASE": site.getuserbase(),
         "RAY_USAGE_STATS_ENABLED": "0",
         "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:0",
+        "RAY_worker_niceness": "0",  # lock-step play crawls at a low priority on a busy machine
         "no_proxy": bypassed,
     }
     with patch.dict(os.environ, inherited):

@@ -75,10 +75,14 @@ class RayStage(Stage):
         roles = [only.role] if only else self._tokens
         return self._gather({role: self._call(role, method.__name__, *arguments) for role in roles})
 
+    def send_guests_home(self) -> None:
+        if "server" in self._processes:
+            self._call("server", "send_guests_home")
+
     def close(self) -> None:
         if "server" in self._processes:
             with contextlib.suppress(RayError):
-                ray.get(self._call("server", "close", self.finished), timeout=ANSWER_SECONDS)
+                ray.get(self._call("server", "close", self.failed), timeout=ANSWER_SECONDS)
         for role in list(self._actors):
             self._discard(role)
 

@@ -35,9 +35,10 @@ class Door(NamedTuple):
 
     address: str
     certificate: str | None
+    fingerprint: str
 
     def invite(self, seat: int, token: str) -> Invite:
-        return Invite(self.address, seat, token, self.certificate)
+        return Invite(self.address, seat, token, self.certificate, self.fingerprint)
 
 
 class Answer(NamedTuple):
@@ -57,7 +58,8 @@ class ServerRole:
         if self._gateway is None:
             return None
         endpoint = self._gateway.endpoint
-        return Door(endpoint.address, endpoint.credentials.certificate if endpoint.credentials else None)
+        certificate = endpoint.credentials.certificate if endpoint.credentials else None
+        return Door(endpoint.address, certificate, self.match.game.fingerprint)
 
     def play(self, until: int, seconds: float) -> tuple[Stretch, float]:
         """The stretch, and the seconds of it that went to loading kernels."""
@@ -78,8 +80,14 @@ class ServerRole:
         for link in self.match.seats.everyone():
             self.match.seats.dismiss(link, ending, reason)
 
-    def close(self, finished: bool) -> None:
-        self.clear_seats(Ending.DONE if finished else Ending.STOPPED, "the run was stopped")
+    def send_guests_home(self) -> None:
+        """Stop waiting for people, during `play` too, so that the run can end."""
+        for link in self.match.seats.everyone():
+            if not link.resident:
+                self.match.seats.dismiss(link, Ending.DONE)
+
+    def close(self, failed: bool) -> None:
+        self.clear_seats(*((Ending.STOPPED, "the run failed") if failed else (Ending.DONE, "")))
         if self._gateway:
             self._gateway.close()
 
@@ -123,6 +131,9 @@ class AgentRole:
     def follow(self, policy: Policy) -> None:
         assert isinstance(self.player.agent, Fixed)
         self.player.agent.follow(policy)
+
+    def score(self) -> tuple[int, float | None]:
+        return self.player.episodes, self.player.mean_return
 
     def record(self) -> Arrays | None:
         return self.player.agent.record()

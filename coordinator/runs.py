@@ -85,7 +85,7 @@ def _as_text(source: object) -> str | None:
 
 def _changed_settings(record: dict[str, Any], changes: dict[str, Any]) -> RunSettings:
     stored = dict(record["settings"])
-    changes = {name: value for name, value in changes.items() if value is not None}
+    changes = {name: value for name, value in changes.items() if value is not None and value is not False}
     if fixed := changes.keys() & {"seed", "keep_episodes"}:
         raise InputError(f"{min(fixed)} cannot change in the middle of a run")
     if "episodes" in changes and record["status"] == "finished":
@@ -111,12 +111,12 @@ def _conduct(
     try:
         with (
             plan.stage() as stage,
-            progress_bar(plan.settings.episodes, progress) as show,
-            stop_requests() as stop,
+            progress_bar(plan.settings.episodes, progress and "human" not in plan.agent_names) as show,
+            stop_requests(stage.send_guests_home) as stop,
         ):
             loop = Loop(plan, stage, folder, ledger, checkpoint)
             loop.run(stop, show)
-            stage.finished = loop.is_done
+            stage.failed = False
     except KeyboardInterrupt:
         _salvage(ledger)
         raise Interrupted(_conclude(plan, ledger, "interrupted")) from None
@@ -126,7 +126,7 @@ def _conduct(
             _conclude(plan, ledger, "failed", str(error))
         error.add_note(f"The results so far are in {folder.path}")
         raise
-    if not stage.finished:
+    if not loop.is_done:
         raise Interrupted(_conclude(plan, ledger, "interrupted"))
     return _conclude(plan, ledger, "finished")
 
@@ -137,9 +137,10 @@ def _salvage(ledger: Ledger) -> None:
 
 
 def _conclude(plan: Plan, ledger: Ledger, status: str, error: str | None = None) -> RunResult:
-    from counterplay.coordinator.report.page import write_report
-
     record = ledger.write_record(status, error)
     result = ledger.result(status)
-    write_report(plan.game, record, ledger.lines, result)
+    if plan.settings.report:
+        from counterplay.coordinator.report.page import write_report
+
+        write_report(plan.game, record, ledger.lines, result)
     return result

@@ -32,6 +32,8 @@ class RunSettings(BaseModel):
     """For a role, the `label=value` that its node must have."""
     invites: bool = True
     """Whether outside clients may join."""
+    report: bool = True
+    """Whether to write `report.html`."""
     listen: str | None = None
     """`HOST[:PORT]` for the game server."""
     public_host: str | None = None

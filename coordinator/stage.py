@@ -30,8 +30,8 @@ class Fault(Exception):
 class Stage(ABC):
     def __init__(self, game: Game, terms: Terms, entries: Sequence[Entry], endpoint: Endpoint | None) -> None:
         self.entries = entries
-        self.finished = False
-        """Whether guests are told, on closing, that all went well."""
+        self.failed = True
+        """What guests are told on closing."""
         self._game, self._terms, self._endpoint = game, terms, endpoint
         self._guest_tokens = [secrets.token_hex(16) for _ in range(game.players)]
         self._tickets = {
@@ -57,6 +57,10 @@ class Stage(ABC):
     @abstractmethod
     def ask_agents(self, method: Callable[..., T], *arguments: Any, only: Entry | None = None) -> list[T]:
         """Call a method of `AgentRole` on every agent, or on one."""
+
+    @abstractmethod
+    def send_guests_home(self) -> None:
+        """Any thread may call this, at any time."""
 
     @abstractmethod
     def close(self) -> None:
@@ -88,6 +92,10 @@ class InProcessStage(Stage):
     def ask_agents(self, method: Callable[..., T], *arguments: Any, only: Entry | None = None) -> list[T]:
         return [method(self._agents[entry.role], *arguments) for entry in ([only] if only else self.entries)]
 
+    def send_guests_home(self) -> None:
+        if self._server:
+            self._server.send_guests_home()
+
     def close(self) -> None:
         if self._server:
-            self._server.close(self.finished)
+            self._server.close(self.failed)

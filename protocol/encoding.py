@@ -68,7 +68,7 @@ def encode_seating(seating: Seating) -> pb.Seating:
         by_step=seating.by_step,
         zero_sum=seating.zero_sum,
         bounds=[pb.Bounds(**bounds._asdict()) for bounds in seating.bounds],
-        observation_count=seating.observation_count,
+        observation_count=seating.observation_count or 0,
     )
 
 

@@ -7,6 +7,8 @@ from pathlib import Path
 from counterplay.games.errors import InputError
 from counterplay.games.storage import FORMAT_VERSION, check_version, write_text
 
+OPTIONAL = (("certificate", str | None), ("fingerprint", str | None))
+
 
 @dataclass(frozen=True)
 class Invite:
@@ -15,6 +17,8 @@ class Invite:
     token: str = field(repr=False)
     certificate: str | None = field(default=None, repr=False)
     """The certificates to trust, in PEM, if the server uses TLS."""
+    fingerprint: str | None = None
+    """The game's, so that a client can tell whether a policy file was made for it."""
 
     def write(self, path: Path) -> None:
         fields = {key: value for key, value in asdict(self).items() if value is not None}
@@ -31,7 +35,7 @@ class Invite:
         if not isinstance(fields, dict):
             raise InputError(f"{path} is not an invite: it must hold a JSON object")
         check_version(fields.get("format_version", FORMAT_VERSION), path)
-        for name, kind in (("address", str), ("seat", int), ("token", str), ("certificate", str | None)):
+        for name, kind in (("address", str), ("seat", int), ("token", str), *OPTIONAL):
             if not isinstance(fields.get(name), kind):
                 raise InputError(f"{path} is not an invite: its {name!r} is missing or of the wrong type")
-        return cls(fields["address"], fields["seat"], fields["token"], fields.get("certificate"))
+        return cls(fields["address"], fields["seat"], fields["token"], *(fields.get(name) for name, _ in OPTIONAL))

@@ -1,13 +1,20 @@
-"""A batch of episodes, stepped together."""
+"""A batch of episodes, stepped together.
 
-from typing import NamedTuple
+Each kernel makes one short pass over the batch, with unsigned indices and no branch on a random draw, so that the
+processor can overlap the look-ups of many episodes.
+"""
+
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from counterplay.games.kernels import kernel
 from counterplay.games.model import Game
-from counterplay.games.table import END, Table, first_cell, paid
+from counterplay.games.table import END
 from counterplay.games.types import Bools, Floats, Ints
+
+Unsigned = NDArray[np.unsignedinteger[Any]]
 
 
 class Played(NamedTuple):
@@ -34,58 +41,88 @@ class Dealer:
         self.rng = rng
         self._starts = np.flatnonzero(game.initial).astype(np.int32)
         self._start_edges = np.cumsum(game.initial[self._starts])[:-1]
+        self._outcome_start = game.table.outcome_start.view(np.uint64)
+        self._shares = [_cell_shares(game, player) for player in range(game.players)]
 
     def start(self, size: int) -> tuple[Ints, Ints]:
         """The places and the states of a new batch."""
         drawn = np.searchsorted(self._start_edges, self.rng.random(size), side="right")
         return np.arange(size, dtype=np.int32), self._starts[drawn]
 
-    def first_illegal(self, player: int, states: Ints, actions: Ints) -> int | None:
-        place = _first_illegal(self.game.table.rank, player, states, actions)
+    def locate(self, player: int, states: Ints, actions: Ints, cells: Ints) -> int | None:
+        """Add one player's share to each episode's cell, which starts at 0. Return the first illegal place, if any."""
+        place = _locate(self._shares[player], states.view(np.uint32), actions.view(np.uint32), cells)
         return None if place == len(states) else place
 
-    def advance(self, step: int, episodes: Ints, states: Ints, moves: Ints) -> tuple[Played, Ints, Ints]:
-        """Play legal `moves`. Return the step, and the places and states of the episodes that go on."""
-        played = Played(step, episodes, states, moves, np.empty(moves.shape), np.empty(len(states), np.bool_))
-        next_episodes, next_states = np.empty_like(episodes), np.empty_like(states)
-        is_last = step + 1 == self.game.horizon
-        live = _advance(self.game.table, played, is_last, self.rng, next_episodes, next_states)
-        return played, next_episodes[:live], next_states[:live]
+    def advance(self, step: int, episodes: Ints, states: Ints, moves: Ints, cells: Ints) -> tuple[Played, Ints, Ints]:
+        """Play the located moves. Return the step, and the places and states of the episodes that go on."""
+        table = self.game.table
+        if table.step_stride:
+            cells += step * table.step_stride
+        outcomes = _draw_outcomes(self._outcome_start, table.probability, cells.view(np.uint64), self.rng)
+        if len(table.outcome_reward):
+            rewards = _gather_rewards(table.outcome_reward, outcomes)
+        else:
+            rewards = _gather_rewards(table.reward, cells.view(np.uint64))
+        played = Played(step, episodes, states, moves, rewards, np.ones(len(states), np.bool_))
+        if step + 1 == self.game.horizon:
+            return played, episodes[:0], states[:0]
+        return played, *_survivors(table.next_state, outcomes, episodes, played.ended)
+
+
+def _cell_shares(game: Game, player: int) -> Ints:
+    """[S, A]: what each action adds to the index of the cell, or -1 if it is illegal."""
+    table = game.table
+    rank = table.rank[:, player, : game.action_counts[player]]
+    shares = rank * table.legal_count[:, player + 1 :].prod(axis=1, keepdims=True, dtype=np.int64)
+    if player == 0:
+        shares += table.cell_start[:-1, None]
+    return np.where(rank < 0, -1, shares)
 
 
 @kernel
-def _first_illegal(rank: Ints, player: int, states: Ints, actions: Ints) -> int:
+def _locate(shares: Ints, states: Unsigned, actions: Unsigned, cells: Ints) -> int:
     for place in range(len(states)):
-        if not 0 <= actions[place] < rank.shape[2] or rank[states[place], player, actions[place]] < 0:
+        if actions[place] >= shares.shape[1] or shares[states[place], actions[place]] < 0:
             return place
+        cells[place] += shares[states[place], actions[place]]
     return len(states)
 
 
 @kernel
-def _advance(
-    table: Table,
-    played: Played,
-    is_last: bool,
-    rng: np.random.Generator,
-    next_episodes: Ints,
-    next_states: Ints,
-) -> int:
-    players, live = len(played.moves), 0
-    for place, state in enumerate(played.states):
-        offset = 0
-        for player in range(players):
-            offset = offset * table.legal_count[state, player] + table.rank[state, player, played.moves[player, place]]
-        cell = first_cell(table, played.step, state) + offset
-        outcome, last = table.outcome_start[cell], table.outcome_start[cell + 1] - 1
-        if outcome < last:
-            draw = rng.random()
-            for passed in range(outcome, last):
-                draw -= table.probability[passed]
-                outcome += draw >= 0
-        for player in range(players):
-            played.rewards[player, place] = paid(table, cell, outcome, player)
-        ended = is_last or table.next_state[outcome] == END
-        played.ended[place] = ended
-        next_episodes[live], next_states[live] = played.episodes[place], table.next_state[outcome]
-        live += not ended
-    return live
+def _draw_outcomes(outcome_start: Unsigned, probability: Floats, cells: Unsigned, rng: np.random.Generator) -> Unsigned:
+    one = np.uint64(1)
+    outcomes = np.empty(len(cells), np.uint64)
+    uncertain, count = np.empty(len(cells), np.uint32), np.uint64(0)
+    for place in range(len(cells)):
+        outcomes[place] = outcome_start[cells[place]]
+        uncertain[count] = place
+        count += np.uint64(outcome_start[cells[place] + one] - outcomes[place] > one)
+    draws = rng.random(int(count))
+    for number, chosen in enumerate(uncertain[:count]):
+        outcome, left = outcomes[chosen], draws[number]
+        for passed in range(outcomes[chosen], outcome_start[cells[chosen] + one] - one):
+            left -= probability[passed]
+            outcome += np.uint64(left >= 0)
+        outcomes[chosen] = outcome
+    return outcomes
+
+
+@kernel
+def _gather_rewards(reward: Floats, rows: Unsigned) -> Floats:
+    rewards = np.empty((reward.shape[1], len(rows)))
+    for player in range(reward.shape[1]):
+        for place in range(len(rows)):
+            rewards[player, place] = reward[rows[place], player]
+    return rewards
+
+
+@kernel
+def _survivors(next_state: Ints, outcomes: Unsigned, episodes: Ints, ended: Bools) -> tuple[Ints, Ints]:
+    next_episodes, next_states, live = np.empty_like(episodes), np.empty_like(episodes), np.uint64(0)
+    for place in range(len(outcomes)):
+        successor = next_state[outcomes[place]]
+        ended[place] = successor == END
+        next_episodes[live], next_states[live] = episodes[place], successor
+        live += np.uint64(successor != END)
+    return next_episodes[:live], next_states[:live]

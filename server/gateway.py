@@ -14,11 +14,8 @@ from grpc_reflection.v1alpha import reflection
 from counterplay.games.errors import InputError
 from counterplay.protocol.channels import SERVER_OPTIONS
 from counterplay.server.seats import Seats
-from counterplay.server.service import GameService, Ticket
+from counterplay.server.service import SERVICE_NAME, GameService, Ticket
 from counterplay.server.tls import Credentials, make_credentials
-from counterplay.v1 import game_pb2, game_pb2_grpc
-
-SERVICE_NAME = game_pb2.DESCRIPTOR.services_by_name["GameService"].full_name
 
 
 class Endpoint(NamedTuple):
@@ -78,7 +75,7 @@ class Gateway:
 
     async def _start(self, service: GameService) -> grpc.aio.Server:
         server = grpc.aio.server(options=SERVER_OPTIONS)
-        game_pb2_grpc.add_GameServiceServicer_to_server(service, server)
+        server.add_generic_rpc_handlers([service.handler()])
         checker = health.aio.HealthServicer()
         await checker.set(SERVICE_NAME, health_pb2.HealthCheckResponse.SERVING)
         health_pb2_grpc.add_HealthServicer_to_server(checker, server)

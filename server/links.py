@@ -1,5 +1,6 @@
 """A link is the match's end of a line to one player."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from enum import Enum, auto
@@ -24,6 +25,8 @@ class Link(ABC):
         self.resident = resident
         """True for the run's own agents; false for a guest, who came with an invite."""
         self.episodes_left = request.episodes
+        self.ending: Ending | None = None
+        """Why the server ended the sitting, if it has."""
         self.unsent: Result | None = None
         """The last step's result, held back so that it travels with the next view."""
 
@@ -41,7 +44,7 @@ class Link(ABC):
 
     @abstractmethod
     def close(self, ending: Ending, reason: str = "") -> None:
-        """End the sitting, after the ticks already sent. Any thread may call this."""
+        """End the sitting. Any thread may call this."""
 
 
 class DirectLink(Link):
@@ -53,7 +56,13 @@ class DirectLink(Link):
         self._answer: Ints | None = None
 
     def send(self, tick: Tick) -> None:
-        self._answer = self._handle(tick)
+        # Copies, so that the player shares no array with the server, just as if it were in another process.
+        view, result = tick.view, tick.result
+        if view:
+            view = view._replace(states=view.states.copy())
+        if result:
+            result = Result(result.rewards.copy(), result.ended.copy(), copy.copy(result.moves))
+        self._answer = self._handle(tick._replace(view=view, result=result))
 
     def receive(self, timeout: float | None) -> Ints | None:
         return self._answer

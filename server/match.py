@@ -17,7 +17,7 @@ from counterplay.server.joint_play import JointPlay
 from counterplay.server.links import Ending, Link
 from counterplay.server.recorder import Recorder, Rows
 from counterplay.server.seats import Seats
-from counterplay.server.sight import Sight
+from counterplay.server.sight import Sight, list_legal
 from counterplay.server.tally import Sitting, Tally
 
 # These keep a batch, which every player holds in memory until it ends, to a few hundred megabytes.
@@ -118,17 +118,17 @@ class Match:
         batch: list[Played] = []
         try:
             while len(states):
-                moves = self._collect_moves(len(batch), states, holders, links)
-                played, episodes, states = self._dealer.advance(len(batch), episodes, states, moves)
+                moves, cells = self._collect_moves(len(batch), states, holders, links)
+                played, episodes, states = self._dealer.advance(len(batch), episodes, states, moves, cells)
                 batch.append(played)
                 for link in links:
                     link.unsent = self._sight.result(played, link.seats, link.request)
         except _Voided as voided:
             for link in links:
-                if link in voided.gone:
-                    sittings[link.seats[0]].voided += size
-                else:
+                if link not in voided.gone:
                     link.tell(Tick(voided=True))
+                elif link.ending is not Ending.DONE:  # a guest whom the run itself sent home is not to blame
+                    sittings[link.seats[0]].voided += size
             return
         self._count(batch, sittings)
         for link in links:
@@ -146,19 +146,20 @@ class Match:
             MAX_TEXT_BATCH if link.request.sees_text else MAX_BATCH,
         )
 
-    def _collect_moves(self, step: int, states: Ints, holders: list[Link], links: list[Link]) -> Ints:
-        """Show everyone the step, and wait for all their answers: [m, n]."""
+    def _collect_moves(self, step: int, states: Ints, holders: list[Link], links: list[Link]) -> tuple[Ints, Ints]:
+        """Show everyone the step, and wait for all their answers. Return the moves [m, n] and their cells."""
         for link in links:
             link.tell(Tick(view=self._sight.view(step, states, link.seats, link.request)))
         shown_at = time.monotonic()
         moves = np.empty((self.game.players, len(states)), np.int32)
+        cells = np.zeros(len(states), np.int64)
         gone = []
         for link in links:
             actions, ending, reason = self._receive(link, shown_at)
             for row, seat in enumerate(link.seats):
                 if actions is not None and holders[seat] is link:
                     moves[seat] = actions[row]
-                    if (place := self._dealer.first_illegal(seat, states, moves[seat])) is not None:
+                    if (place := self._dealer.locate(seat, states, moves[seat], cells)) is not None:
                         reason = self._explain_illegal(seat, place, states[place], moves[seat, place])
                         actions, ending = None, Ending.ILLEGAL
             if actions is None:
@@ -169,7 +170,7 @@ class Match:
                 gone.append(link)
         if gone:
             raise _Voided(gone)
-        return moves
+        return moves, cells
 
     def _receive(self, link: Link, shown_at: float) -> tuple[Ints | None, Ending, str]:
         """The link's answer and, in case there is none, why."""
@@ -181,12 +182,8 @@ class Match:
             return None, Ending.LATE, f"no move came within the deadline of {deadline:g} seconds"
 
     def _explain_illegal(self, seat: int, place: int, state: int, action: int) -> str:
-        legal = np.flatnonzero(self.game.legal[seat][state])
-        listed = ", ".join(f"{each} ({self.game.action_name(seat, each)})" for each in legal[:50])
-        return (
-            f"actions[{place}] is {action}, which is illegal in state {self.game.state_name(state)}; "
-            f"the legal actions are {listed}{', …' if len(legal) > 50 else ''}"
-        )
+        legal = list_legal(self.game.legal[seat][state], self.game.named_actions(seat))
+        return f"actions[{place}] is {action}, which is illegal in state {self.game.state_name(state)}; {legal}"
 
     def _count(self, batch: list[Played], sittings: list[Sitting]) -> None:
         self._recorder.record(self.tally.episodes, batch)

@@ -26,7 +26,7 @@ class Rows(NamedTuple):
         return cls._make(map(np.concatenate, zip(*parts, strict=True)))
 
     def take(self, which: Ints | Bools) -> "Rows":
-        return self._make(column[which] for column in self)
+        return Rows._make(np.asarray(column)[which] for column in self)
 
 
 def sample_stride(episodes: int, limit: int | None) -> int:

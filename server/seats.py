@@ -38,7 +38,7 @@ class Seats:
     def holders(self, patience: float) -> list[Link] | None:
         """Who plays each seat now, or None if one is still empty after `patience` seconds."""
         with self._changed:
-            return self._changed.wait_for(self._holders, patience)
+            return self._changed.wait_for(self._holders, min(patience, threading.TIMEOUT_MAX))
 
     def everyone(self) -> list[Link]:
         with self._changed:

@@ -1,5 +1,6 @@
 """What a seat is shown. Nothing reaches a player except through here."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -37,8 +38,15 @@ def seating_of(game: Game, seats: tuple[int, ...]) -> Seating:
     )
 
 
+def list_legal(mask: Bools, names: Sequence[str]) -> str:
+    """One state's legal actions, for an error message."""
+    legal = np.flatnonzero(mask)
+    listed = ", ".join(f"{number} ({names[number]})" for number in legal[:30])
+    return f"the legal actions are {listed}{', …' if len(legal) > 30 else ''}"
+
+
 class Sight:
-    """Makes views and results. Each is a copy, so that a player in this process shares no array with the server."""
+    """Makes views and results."""
 
     def __init__(self, game: Game) -> None:
         self._game = game
@@ -51,14 +59,14 @@ class Sight:
         if request.sees_others or self._game.players == 1:
             masks = tuple(own if each == seats[0] else self._legal(each, states) for each in range(self._game.players))
         if not request.sees_text:
-            return View(step, states.copy(), own, masks)
+            return View(step, states, own, masks)
         listed = states.tolist()
         names, boards = tuple(map(self._game.state_name, listed)), tuple(map(self._render, listed))
-        return View(step, states.copy(), own, masks, names, boards)
+        return View(step, states, own, masks, names, boards)
 
     def result(self, played: Played, seats: tuple[int, ...], request: Request) -> Result:
-        moves = played.moves.copy() if request.sees_others else None
-        return Result(played.rewards[seats[0] : seats[-1] + 1].copy(), played.ended.copy(), moves)
+        moves = played.moves if request.sees_others else None
+        return Result(played.rewards[seats[0] : seats[-1] + 1], played.ended, moves)
 
     def _legal(self, player: int, states: Ints) -> Bools:
         if self._unrestricted[player]:

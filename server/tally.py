@@ -25,13 +25,12 @@ class Sitting:
 class Tally:
     episodes: int = 0
     steps: int = 0
-    batches: int = 0
     sittings: list[Sitting] = field(default_factory=list)
 
     @classmethod
     def from_fields(cls, fields: dict[str, Any]) -> "Tally":
         """The reverse of `dataclasses.asdict`."""
-        return cls(**fields | {"sittings": [Sitting(**each) for each in fields["sittings"]]})
+        return cls(fields["episodes"], fields["steps"], [Sitting(**each) for each in fields["sittings"]])
 
     def total_return(self, seat: int) -> float:
         return sum(each.total_return for each in self.sittings if each.seat == seat)
@@ -50,4 +49,3 @@ class Tally:
             sitting.total_return += total
         self.episodes += episodes
         self.steps += steps
-        self.batches += 1

@@ -7,6 +7,9 @@ from typing import NamedTuple
 
 from counterplay.games.errors import InputError
 
+FIXED_NAME = "counterplay.invalid"
+"""A name in every generated certificate, for clients that dial an address but must name a host."""
+
 
 class Credentials(NamedTuple):
     """In PEM. Invites carry the certificate, which may be a chain."""
@@ -48,7 +51,7 @@ def make_credentials(host: str) -> Credentials:
         x509.CertificateBuilder(name, name, key.public_key(), x509.random_serial_number())
         .not_valid_before(now - datetime.timedelta(days=1))  # clocks differ between machines
         .not_valid_after(now + datetime.timedelta(days=365))
-        .add_extension(x509.SubjectAlternativeName([alternative]), critical=False)
+        .add_extension(x509.SubjectAlternativeName([alternative, x509.DNSName(FIXED_NAME)]), critical=False)
         .sign(key, hashes.SHA256())
     )
     pem = serialization.Encoding.PEM

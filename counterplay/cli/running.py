@@ -50,7 +50,8 @@ def run(
     json: options.Json = False,
 ) -> None:
     """Let agents learn a game, and measure how exploitable they are."""
-    _conduct(counterplay.run, **locals() | {"agents": agents or ["v-learning"]})
+    agents = agents or ["v-learning"]
+    _conduct(counterplay.run, **locals())
 
 
 def serve(
@@ -85,7 +86,7 @@ def resume(
     json: options.Json = False,
 ) -> None:
     """Go on from a run's last checkpoint, or extend a finished run."""
-    _conduct(counterplay.resume, **locals() | {"in_process": in_process or None})
+    _conduct(counterplay.resume, **locals())
 
 
 def _conduct(function: Callable[..., "RunResult"], json: bool, place: list[str] | None = None, **given: Any) -> None:

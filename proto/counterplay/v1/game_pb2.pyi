@@ -56,8 +56,54 @@ NUMBER_TYPE_FLOAT64: NumberType.ValueType  # 4
 Global___NumberType: _TypeAlias = NumberType  # noqa: Y015
 
 @_typing.final
+class DescribeRequest(_message.Message):
+    """The request of Describe."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TOKEN_FIELD_NUMBER: _builtins.int
+    token: _builtins.str
+    """The token from the invite file."""
+    def __init__(
+        self,
+        *,
+        token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["token", b"token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DescribeRequest: _TypeAlias = DescribeRequest  # noqa: Y015
+
+@_typing.final
+class DescribeResponse(_message.Message):
+    """The response of Describe."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SEATING_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def seating(self) -> Global___Seating:
+        """The game, as the token's seat knows it."""
+
+    def __init__(
+        self,
+        *,
+        seating: Global___Seating | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["seating", b"seating"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["seating", b"seating"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DescribeResponse: _TypeAlias = DescribeResponse  # noqa: Y015
+
+@_typing.final
 class Join(_message.Message):
-    """The first request of every call."""
+    """The first request of every sitting."""
 
     DESCRIPTOR: _descriptor.Descriptor
 

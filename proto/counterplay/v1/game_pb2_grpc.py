@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class GameServiceStub:
-    """Seats players at one game. Each call is one sitting: send a Join, read the Seating, and then
+    """Seats players at one game. Each stream is one sitting: send a Join, read the Seating, and then
     answer every view with one move. To leave, end the call.
 
     The call ends with OK when the run ends or the episodes asked for are played. Otherwise:
@@ -35,7 +35,7 @@ class GameServiceStub:
     INVALID_ARGUMENT    a request was malformed or a move illegal; the message names the field
     DEADLINE_EXCEEDED   the Join, or a move in a run that has a deadline, came too late
     RESOURCE_EXHAUSTED  a message was too large, or too many calls are open
-    UNAVAILABLE         the run was stopped, or is recovering from a fault
+    UNAVAILABLE         the run failed, or is recovering from a fault
     A call that ends in the middle of a batch voids that batch, and the seat reopens.
     """
 
@@ -45,6 +45,11 @@ class GameServiceStub:
         Args:
             channel: A grpc.Channel.
         """
+        self.Describe = channel.unary_unary(
+                '/counterplay.v1.GameService/Describe',
+                request_serializer=counterplay_dot_v1_dot_game__pb2.DescribeRequest.SerializeToString,
+                response_deserializer=counterplay_dot_v1_dot_game__pb2.DescribeResponse.FromString,
+                _registered_method=True)
         self.Play = channel.stream_stream(
                 '/counterplay.v1.GameService/Play',
                 request_serializer=counterplay_dot_v1_dot_game__pb2.PlayRequest.SerializeToString,
@@ -58,7 +63,7 @@ class GameServiceStub:
 
 
 class GameServiceServicer:
-    """Seats players at one game. Each call is one sitting: send a Join, read the Seating, and then
+    """Seats players at one game. Each stream is one sitting: send a Join, read the Seating, and then
     answer every view with one move. To leave, end the call.
 
     The call ends with OK when the run ends or the episodes asked for are played. Otherwise:
@@ -67,9 +72,16 @@ class GameServiceServicer:
     INVALID_ARGUMENT    a request was malformed or a move illegal; the message names the field
     DEADLINE_EXCEEDED   the Join, or a move in a run that has a deadline, came too late
     RESOURCE_EXHAUSTED  a message was too large, or too many calls are open
-    UNAVAILABLE         the run was stopped, or is recovering from a fault
+    UNAVAILABLE         the run failed, or is recovering from a fault
     A call that ends in the middle of a batch voids that batch, and the seat reopens.
     """
+
+    def Describe(self, request, context):
+        """What a token's seat would be told about the game, without taking the seat.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
 
     def Play(self, request_iterator, context):
         """One episode at a time, in named fields: for people, short scripts and other languages.
@@ -88,6 +100,11 @@ class GameServiceServicer:
 
 def add_GameServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
+            'Describe': grpc.unary_unary_rpc_method_handler(
+                    servicer.Describe,
+                    request_deserializer=counterplay_dot_v1_dot_game__pb2.DescribeRequest.FromString,
+                    response_serializer=counterplay_dot_v1_dot_game__pb2.DescribeResponse.SerializeToString,
+            ),
             'Play': grpc.stream_stream_rpc_method_handler(
                     servicer.Play,
                     request_deserializer=counterplay_dot_v1_dot_game__pb2.PlayRequest.FromString,
@@ -107,7 +124,7 @@ def add_GameServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class GameService:
-    """Seats players at one game. Each call is one sitting: send a Join, read the Seating, and then
+    """Seats players at one game. Each stream is one sitting: send a Join, read the Seating, and then
     answer every view with one move. To leave, end the call.
 
     The call ends with OK when the run ends or the episodes asked for are played. Otherwise:
@@ -116,9 +133,36 @@ class GameService:
     INVALID_ARGUMENT    a request was malformed or a move illegal; the message names the field
     DEADLINE_EXCEEDED   the Join, or a move in a run that has a deadline, came too late
     RESOURCE_EXHAUSTED  a message was too large, or too many calls are open
-    UNAVAILABLE         the run was stopped, or is recovering from a fault
+    UNAVAILABLE         the run failed, or is recovering from a fault
     A call that ends in the middle of a batch voids that batch, and the seat reopens.
     """
+
+    @staticmethod
+    def Describe(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/counterplay.v1.GameService/Describe',
+            counterplay_dot_v1_dot_game__pb2.DescribeRequest.SerializeToString,
+            counterplay_dot_v1_dot_game__pb2.DescribeResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
 
     @staticmethod
     def Play(request_iterator,

@@ -31,7 +31,7 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class GameServiceStub:
-    """Seats players at one game. Each call is one sitting: send a Join, read the Seating, and then
+    """Seats players at one game. Each stream is one sitting: send a Join, read the Seating, and then
     answer every view with one move. To leave, end the call.
 
     The call ends with OK when the run ends or the episodes asked for are played. Otherwise:
@@ -40,7 +40,7 @@ class GameServiceStub:
       INVALID_ARGUMENT    a request was malformed or a move illegal; the message names the field
       DEADLINE_EXCEEDED   the Join, or a move in a run that has a deadline, came too late
       RESOURCE_EXHAUSTED  a message was too large, or too many calls are open
-      UNAVAILABLE         the run was stopped, or is recovering from a fault
+      UNAVAILABLE         the run failed, or is recovering from a fault
     A call that ends in the middle of a batch voids that batch, and the seat reopens.
     """
 
@@ -48,6 +48,8 @@ class GameServiceStub:
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> GameServiceAsyncStub: ...
+    Describe: _grpc.UnaryUnaryMultiCallable[_game_pb2.DescribeRequest, _game_pb2.DescribeResponse]
+    """What a token's seat would be told about the game, without taking the seat."""
     Play: _grpc.StreamStreamMultiCallable[_game_pb2.PlayRequest, _game_pb2.PlayResponse]
     """One episode at a time, in named fields: for people, short scripts and other languages."""
     PlayPacked: _grpc.StreamStreamMultiCallable[_game_pb2.PlayPackedRequest, _game_pb2.PlayPackedResponse]
@@ -55,7 +57,7 @@ class GameServiceStub:
 
 @_typing.type_check_only
 class GameServiceAsyncStub(GameServiceStub):
-    """Seats players at one game. Each call is one sitting: send a Join, read the Seating, and then
+    """Seats players at one game. Each stream is one sitting: send a Join, read the Seating, and then
     answer every view with one move. To leave, end the call.
 
     The call ends with OK when the run ends or the episodes asked for are played. Otherwise:
@@ -64,18 +66,20 @@ class GameServiceAsyncStub(GameServiceStub):
       INVALID_ARGUMENT    a request was malformed or a move illegal; the message names the field
       DEADLINE_EXCEEDED   the Join, or a move in a run that has a deadline, came too late
       RESOURCE_EXHAUSTED  a message was too large, or too many calls are open
-      UNAVAILABLE         the run was stopped, or is recovering from a fault
+      UNAVAILABLE         the run failed, or is recovering from a fault
     A call that ends in the middle of a batch voids that batch, and the seat reopens.
     """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
+    Describe: _aio.UnaryUnaryMultiCallable[_game_pb2.DescribeRequest, _game_pb2.DescribeResponse]  # type: ignore[assignment]
+    """What a token's seat would be told about the game, without taking the seat."""
     Play: _aio.StreamStreamMultiCallable[_game_pb2.PlayRequest, _game_pb2.PlayResponse]  # type: ignore[assignment]
     """One episode at a time, in named fields: for people, short scripts and other languages."""
     PlayPacked: _aio.StreamStreamMultiCallable[_game_pb2.PlayPackedRequest, _game_pb2.PlayPackedResponse]  # type: ignore[assignment]
     """Many episodes at a time, in packed arrays: for speed."""
 
 class GameServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Seats players at one game. Each call is one sitting: send a Join, read the Seating, and then
+    """Seats players at one game. Each stream is one sitting: send a Join, read the Seating, and then
     answer every view with one move. To leave, end the call.
 
     The call ends with OK when the run ends or the episodes asked for are played. Otherwise:
@@ -84,9 +88,17 @@ class GameServiceServicer(metaclass=_abc_1.ABCMeta):
       INVALID_ARGUMENT    a request was malformed or a move illegal; the message names the field
       DEADLINE_EXCEEDED   the Join, or a move in a run that has a deadline, came too late
       RESOURCE_EXHAUSTED  a message was too large, or too many calls are open
-      UNAVAILABLE         the run was stopped, or is recovering from a fault
+      UNAVAILABLE         the run failed, or is recovering from a fault
     A call that ends in the middle of a batch voids that batch, and the seat reopens.
     """
+
+    @_abc_1.abstractmethod
+    def Describe(
+        self,
+        request: _game_pb2.DescribeRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_game_pb2.DescribeResponse, _abc.Awaitable[_game_pb2.DescribeResponse]]:
+        """What a token's seat would be told about the game, without taking the seat."""
 
     @_abc_1.abstractmethod
     def Play(
