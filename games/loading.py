@@ -11,9 +11,10 @@ from typing import Any, NamedTuple, TypeAlias
 
 from counterplay.games import catalog
 from counterplay.games.arrays import from_arrays
+from counterplay.games.enumeration import from_rules
 from counterplay.games.errors import InputError
 from counterplay.games.model import MAX_HORIZON, MAX_SIZE, Game
-from counterplay.games.rules import Rules, from_rules
+from counterplay.games.rules import Rules
 from counterplay.games.specs import bind_options, parse_count, parse_spec
 from counterplay.games.storage import read_arrays
 from counterplay.games.user_code import describe_failure, load_object
@@ -62,8 +63,7 @@ def load(
             "a game's parameters go after its name, as in 'soccer:rows=5'"
         )
     if isinstance(source, Game):
-        changes = {key: value for key, value in overrides.fields().items() if value != getattr(source, key)}
-        return replace(source, **changes) if changes else source
+        return _varied(source, overrides.fields())
     if isinstance(source, Rules):
         return _from_object(source, type(source).__name__, {}, overrides)
     if isinstance(source, type):
@@ -86,35 +86,39 @@ def _from_text(text: str, overrides: Overrides) -> Game:
         return _from_file(Path(text), overrides)
     spec = parse_spec(text)
     target = load_object(spec.file, spec.name) if spec.file else catalog.builder(spec.name)
-    return replace_name(_from_object(target, spec.name, spec.options, overrides), text.strip())
-
-
-def replace_name(game: Game, name: str) -> Game:
-    return replace(game, name=name)
+    return _from_object(target, text.strip(), spec.options, overrides)
 
 
 def _from_object(target: Any, name: str, options: Mapping[str, str], overrides: Overrides) -> Game:
     """The game of a `Rules` or a `Game`, or of a class or function that makes one."""
-    if callable(target) and not isinstance(target, Rules):
+    is_builder = issubclass(target, Rules) if isinstance(target, type) else callable(target)
+    if is_builder and not isinstance(target, Rules):
         target = _call(target, name, options, overrides)
-    elif options:
-        raise InputError(f"{name} is an object, so it takes no options; name its class")
+    elif options and not isinstance(target, type):
+        raise InputError(f"{name}: an object takes no options; name its class")
     if isinstance(target, Rules):
-        return load(from_rules(target, name), **overrides._asdict())
+        return from_rules(target, name, *overrides)
     if isinstance(target, Game):
-        return load(target, **overrides._asdict())
-    raise InputError(f"{name} gives a {type(target).__name__}, which is not a game; subclass counterplay.Rules")
+        return _varied(target, overrides.fields() | {"name": name})
+    raise InputError(f"{name} is not a game; make it a subclass of counterplay.Rules")
+
+
+def _varied(game: Game, fields: Mapping[str, Any]) -> Game:
+    changes = {key: value for key, value in fields.items() if value != getattr(game, key)}
+    varied = replace(game, **changes) if changes else game
+    _ = varied.pairs  # refuses a game past the size limit now, not in the middle of a command
+    return varied
 
 
 def _call(build: Callable[..., Any], name: str, options: Mapping[str, str], overrides: Overrides) -> Any:
     """A builder that has a parameter `horizon`, `discount` or `max_size` is told of the override."""
     parameters = inspect.signature(build).parameters
     told = {key: value for key, value in overrides.fields().items() if key in parameters and value is not None}
-    arguments = bind_options(build, {key: value for key, value in options.items() if key not in told}, name, given=told)
+    arguments = bind_options(build, {key: options[key] for key in options if key not in told}, name, given=told)
     try:
         return build(**arguments, **told)
-    except InputError:
-        raise
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from error
     except Exception as error:
         raise InputError(f"{name} could not be made: {describe_failure(error)}") from error
 

@@ -1,76 +1,53 @@
-"""A game written as rules in Python, and the enumeration that turns it into a table."""
+"""A game written as rules in Python."""
 
-import itertools
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
-import numpy as np
-
-from counterplay.games.build import Outcomes, build_game
-from counterplay.games.model import Game
-from counterplay.games.table import END
-
 
 class Rules:
-    """Subclass this to describe a game. A state is any hashable value, and so is an action."""
+    """Subclass this, and write `start`, `actions` and `outcomes`. States and actions are any hashable values.
 
-    players: Sequence[str] = ("player 0", "player 1")
+    The rules state probabilities and never draw: the same question must always get the same answer.
+    The parameters of `__init__` are the game's options, as in `rules.py:MyGame:size=4`.
+    """
+
+    players: int | Sequence[str] = 2
+    """How many there are, or their names."""
     horizon: int | None = None
+    """The most steps in an episode. A game that always ends needs none, nor does one with a discount below 1."""
     discount: float = 1.0
 
-    def start(self) -> Iterable[tuple[float, Any]]:
-        """The start states, as (probability, state)."""
+    def start(self) -> Any:
+        """Return the first state. If chance picks it, yield or list each `(probability, state)`."""
         raise NotImplementedError
 
     def actions(self, state: Any, player: int) -> Iterable[Hashable]:
-        """The legal actions of one player."""
+        """The legal actions of one player, counted from 0. A player who has none plays `None`."""
         raise NotImplementedError
 
-    def outcomes(self, state: Any, actions: tuple[Any, ...]) -> Iterable[tuple[float, Any, Any]]:
-        """What a joint action leads to, as (probability, next state or None for the end, reward to player 0)."""
+    def outcomes(self, state: Any, actions: tuple[Any, ...]) -> Any:
+        """Return `(next_state, reward)`. If chance has a say, yield or list each `(probability, next_state, reward)`.
+
+        A next state of `None` ends the episode. The reward has a number for each player.
+        In a zero-sum game it may be a single number, which player 1 pays to player 0.
+        """
         raise NotImplementedError
 
-    def name(self, state: Any) -> str:
+    def terminal(self, state: Any) -> bool:
+        """Whether entering `state` ends the episode."""
+        return False
+
+    def state_name(self, state: Any) -> str:
         return str(state)
 
+    def action_name(self, player: int, action: Any) -> str:
+        return str(action)
+
     def render(self, state: Any) -> str:
-        return self.name(state)
+        """Draws the state for a person who plays."""
+        return self.state_name(state)
 
 
-def from_rules(rules: Rules, name: str) -> Game:
-    players = range(len(rules.players))
-    starts = list(rules.start())
-    states = [state for _, state in starts]
-    index = {state: number for number, state in enumerate(states)}
-    numbers: list[dict[Hashable, int]] = [{} for _ in players]
-    legal_lists, count, listed = [], [], []
-    for state in states:
-        offered = [list(rules.actions(state, player)) for player in players]
-        for player in players:
-            for action in offered[player]:
-                numbers[player].setdefault(action, len(numbers[player]))
-            offered[player].sort(key=numbers[player].__getitem__)
-        legal_lists.append(offered)
-        for actions in itertools.product(*offered):
-            outcomes = list(rules.outcomes(state, actions))
-            count.append(len(outcomes))
-            for probability, successor, reward in outcomes:
-                if successor is not None and index.setdefault(successor, len(states)) == len(states):
-                    states.append(successor)
-                listed.append((END if successor is None else index[successor], probability, reward, -reward))
-    legal = [np.array([[action in each[p] for action in numbers[p]] for each in legal_lists]) for p in players]
-    columns = np.array(listed, np.float64)
-    initial = np.zeros(len(states))
-    initial[: len(starts)] = [probability for probability, _ in starts]
-    return build_game(
-        legal,
-        Outcomes(np.array(count), columns[:, 0].astype(np.int32), columns[:, 1], columns[:, 2:], by_outcome=True),
-        initial,
-        horizon=rules.horizon,
-        discount=rules.discount,
-        name=name,
-        state_names=[rules.name(state) for state in states],
-        action_names=[list(map(str, each)) for each in numbers],
-        player_names=list(rules.players),
-        renderer=lambda state: rules.render(states[state]),
-    )
+def defines(rules: Rules, method: str) -> bool:
+    """Whether `rules` has its own version of a method."""
+    return getattr(getattr(rules, method), "__func__", None) is not getattr(Rules, method)

@@ -1,7 +1,9 @@
 """Loads rules, learners and bots from a user's own Python file."""
 
-import importlib.util
+import inspect
+import linecache
 import sys
+import sysconfig
 import traceback
 from pathlib import Path
 from types import ModuleType
@@ -39,20 +41,31 @@ def describe_failure(error: BaseException) -> str:
     return f"{frame.filename}, line {frame.lineno}: {summary}" + (f"\n    {frame.line}" if frame.line else "")
 
 
+def definition_of(function: Any) -> str:
+    """Where a function of the user's is defined, as lines to add to a message; nothing for one of ours."""
+    code = getattr(inspect.unwrap(function), "__code__", None)
+    if code is None or not _is_users(code.co_filename):
+        return ""
+    line = linecache.getline(code.co_filename, code.co_firstlineno).strip()
+    return f"\n    {code.co_filename}, line {code.co_firstlineno}: {line}"
+
+
 def _load_module(path: Path) -> ModuleType:
     version = (path, path.stat().st_mtime_ns)
     if version not in _loaded:
         # A name of our own, so that a file called random.py does not replace the standard library's.
-        spec = importlib.util.spec_from_file_location(f"counterplay_user_{len(_loaded)}_{path.stem}", path)
-        assert spec is not None and spec.loader is not None
-        module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+        module = ModuleType(f"counterplay_user_{len(_loaded)}_{path.stem.replace('.', '_')}")
+        module.__file__ = str(path)
+        sys.modules[module.__name__] = module
         if path.parent not in _folders:
             _folders.add(path.parent)
             sys.path.append(str(path.parent))
         try:
-            spec.loader.exec_module(module)
-        except Exception as error:
-            del sys.modules[spec.name]
+            # Not imported: cached bytecode would hide an edit made within the same second.
+            linecache.checkcache(str(path))
+            exec(compile(path.read_bytes(), path, "exec"), vars(module))
+        except (Exception, SystemExit) as error:
+            del sys.modules[module.__name__]
             raise InputError(f"{path.name} failed to load: {describe_failure(error)}") from error
         _loaded[version] = module
     return _loaded[version]
@@ -73,5 +86,5 @@ def _is_users(filename: str) -> bool:
 
     ours = Path(counterplay.games.__file__).parent.parent
     layers = ("counterplay", "coordinator", "server", "agent", "protocol", "solvers", "games")
-    libraries = [Path(sys.prefix), Path(sys.base_prefix) / "lib", *(ours / layer for layer in layers)]
+    libraries = [*map(sysconfig.get_path, ("stdlib", "purelib", "platlib")), *(ours / layer for layer in layers)]
     return not filename.startswith("<frozen") and not any(map(Path(filename).is_relative_to, libraries))

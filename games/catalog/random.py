@@ -8,10 +8,9 @@ import math
 import numpy as np
 
 from counterplay.games.arrays import from_arrays
+from counterplay.games.enumeration import MAX_PLAYERS
 from counterplay.games.errors import InputError
 from counterplay.games.model import MAX_SIZE, Game
-
-MAX_PLAYERS = 24
 
 
 def random_game(
@@ -32,18 +31,16 @@ def random_game(
     With `min_actions`, each player's number of actions is drawn between that and `actions`.
     """
     if min(states, actions, successors) < 1 or seed < 0:
-        raise InputError("random needs at least 1 state, action and successor, and a seed of 0 or more")
+        raise InputError("it needs at least 1 state, action and successor, and a seed of 0 or more")
     if not 1 <= players <= MAX_PLAYERS:
-        raise InputError(f"random needs between 1 and {MAX_PLAYERS} players")
+        raise InputError(f"it needs between 1 and {MAX_PLAYERS} players")
     if min_actions is not None and not 1 <= min_actions <= actions:
-        raise InputError(f"random needs min_actions between 1 and actions, which is {actions}")
+        raise InputError(f"it needs min_actions between 1 and actions, which is {actions}")
     rng = np.random.default_rng(seed)
     counts = [actions] * players if min_actions is None else rng.integers(min_actions, actions + 1, players).tolist()
     grid = (states, *counts)
     if (size := math.prod(grid) * successors) > max_size:
-        raise InputError(
-            f"random would have {size:,} outcomes, and the limit is {max_size:,}; raise it with --max-size"
-        )
+        raise InputError(f"it would have {size:,} outcomes, and the limit is {max_size:,}; raise it with --max-size")
     return from_arrays(
         max_size=max_size,
         next_states=rng.integers(states, size=(*grid, successors), dtype=np.int32),

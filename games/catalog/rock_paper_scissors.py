@@ -17,16 +17,16 @@ class RockPaperScissors(Rules):
     rock: float = 1.0
     horizon: int | None = 1
 
-    def start(self) -> list[tuple[float, str]]:
-        return [(1.0, "start")]
+    def start(self) -> str:
+        return "start"
 
     def actions(self, state: str, player: int) -> list[str]:
         return list(BEATS)
 
-    def outcomes(self, state: str, actions: tuple[str, ...]) -> list[tuple[float, str, float]]:
+    def outcomes(self, state: str, actions: tuple[str, ...]) -> tuple[str, float]:
         mine, theirs = actions
         stake = self.rock if {mine, theirs} == {"rock", "scissors"} else 1.0
-        return [(1.0, state, stake * ((BEATS[mine] == theirs) - (BEATS[theirs] == mine)))]
+        return state, stake * ((BEATS[mine] == theirs) - (BEATS[theirs] == mine))
 
 
 GAME = RockPaperScissors
