@@ -12,6 +12,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from counterplay.agent.fixed import Fixed, Uniform
+from counterplay.agent.recipes import Recipe
 from counterplay.coordinator.compare_match import Job
 from counterplay.coordinator.compare_results import Comparison, Match
 from counterplay.coordinator.folder import RunFolder, refuse_if_used
@@ -114,7 +116,8 @@ def _parts(spread: Any) -> tuple[float | None, ...]:
 
 
 def _match(job: Job, lines: list[dict[str, Any]]) -> Match:
-    return Match(job.agent, job.settings.seed, [Metrics(**line) for line in lines])
+    fixed = all(isinstance(source, Recipe) and source.kind in (Fixed, Uniform) for source in job.sources)
+    return Match(job.agent, job.settings.seed, [Metrics(**line) for line in lines], fixed)
 
 
 def _file_name(words: str, identity: str) -> str:

@@ -13,8 +13,9 @@ from counterplay.coordinator.report.measures import GAP_LABELS
 from counterplay.games.types import Floats
 
 AXES = {"episodes": "Episodes", "play_seconds": "Seconds of play"}
-GRID_POINTS = 61
-MARKER_EVERY = 10
+GRID_POINTS = 121
+MARKER_SPACING = 0.16
+"""As a share of a panel's diagonal."""
 
 
 class Band(NamedTuple):
@@ -45,13 +46,19 @@ def draw_gaps(axes: Axes, matches: Mapping[str, Sequence[Match]], along: str, me
     gaps = [gap for own in matches.values() for match in own for _, gap in _points(match, along, measure)]
     floor = min((gap for gap in gaps if gap > rounding), default=1.0) / 3
     axes.set(xscale="log", yscale="log", xlabel=AXES[along], ylabel=GAP_LABELS[measure])
-    for index, own in enumerate(matches.values()):
-        if curve := band(own, along, measure, floor):
-            style = line_style(index)
-            # Markers are staggered, so that agents whose curves coincide can all be seen.
-            marked = slice(len(curve.x) - 1 - min(3 * index % MARKER_EVERY, len(curve.x) - 1), None, -MARKER_EVERY)
-            axes.fill_between(curve.x, curve.low, curve.high, color=style["color"], alpha=0.16, linewidth=0)
-            axes.plot(curve.x, curve.median, markevery=marked, **style)
+    bands = [band(own, along, measure, floor) for own in matches.values()]
+    ends = [x for curve in bands if curve for x in curve.x[[0, -1]]]
+    for index, (own, curve) in enumerate(zip(matches.values(), bands, strict=True)):
+        if curve is None:
+            continue
+        if own[0].fixed and min(ends) < max(ends):
+            across = np.geomspace(min(ends), max(ends), GRID_POINTS)
+            curve = Band(across, *(np.full(GRID_POINTS, part[-1]) for part in curve[1:]))
+        style = line_style(index)
+        # Markers are staggered, so that agents whose curves coincide can all be seen.
+        marked = (3 * index % 10 / 10 * MARKER_SPACING, MARKER_SPACING) if len(curve.x) > 1 else None
+        axes.fill_between(curve.x, curve.low, curve.high, color=style["color"], alpha=0.16, linewidth=0)
+        axes.plot(curve.x, curve.median, markevery=marked, **style)
     if gaps and min(gaps) <= rounding:
         axes.axhline(floor, color="0.6", linewidth=0.5, zorder=1)
         axes.text(1.01, floor, "0", transform=axes.get_yaxis_transform(), va="center")

@@ -21,6 +21,8 @@ class Match:
     seed: int
     lines: list[Metrics]
     """Every evaluation."""
+    fixed: bool
+    """Whether the agent plays a given policy, so that its gap holds from the first episode on."""
 
 
 @dataclass(frozen=True)

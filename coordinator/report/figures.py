@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from counterplay.games.console import printable
 from counterplay.games.storage import atomic_write
@@ -58,6 +60,9 @@ def paper_figure(*paths: Path, rows: int = 1) -> Iterator[Figure]:
     with matplotlib.rc_context(_STYLE):
         figure = Figure(figsize=(PAGE_INCHES, rows * PANEL_INCHES), layout="constrained")
         yield figure
+        for axes in figure.axes:
+            _label_short_range(axes.xaxis)
+            _label_short_range(axes.yaxis)
         for path in paths:
             with atomic_write(path) as file:
                 figure.savefig(file, format=path.suffix[1:])
@@ -73,3 +78,12 @@ def add_legend(figure: Figure, styles: Mapping[str, Mapping[str, Any]]) -> None:
     for text in legend.get_texts():
         text.set_parse_math(False)
     figure.set_figheight(figure.get_figheight() + legend.get_window_extent().height / figure.dpi)
+
+
+def _label_short_range(axis: Axis) -> None:
+    """A logarithmic axis too short for powers of ten gets 1, 2 and 5, since the default labels would collide."""
+    low, high = sorted(axis.get_view_interval())
+    if axis.get_scale() == "log" and high < 50 * low:
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5)) if high > 5 * low else MaxNLocator(4))
+        axis.set_major_formatter("{x:,.10g}")
+        axis.set_minor_formatter(NullFormatter())
