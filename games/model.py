@@ -3,11 +3,12 @@
 import hashlib
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
+from counterplay.games.endless import sum_spread
 from counterplay.games.errors import InputError
 from counterplay.games.reachable import Pairs, ReturnBounds, reachable_pairs, return_bounds
 from counterplay.games.table import Table
@@ -91,19 +92,23 @@ class Game:
     @cached_property
     def constant_sum(self) -> float | None:
         """What the players' returns always add up to, or None if that varies."""
+        if self.rewards_cancel:
+            return 0.0
         rewards = self.paid_rewards
         sums = rewards @ np.ones(self.players)
-        if not sums.any():
-            return 0.0
         if self.horizon is None:
-            from counterplay.games.endless import sum_bounds
-
-            low, high = sum_bounds(self.table, self.initial, self.discount)
+            low, high = sum_spread(self.table, sums, self.pairs.state, self.initial, self.discount)
         else:
             low, high = (bound[-1, 0] for bound in self.return_bounds)
-        rounding = 1e-14 * np.abs(rewards).max() * (self.horizon or 1 / (1 - self.discount))
-        varies = high - low > 1e-9 * np.ptp(rewards, axis=0).max() + rounding
-        return None if varies else float(low + high) / 2
+        steps = min(self.horizon or math.inf, 1 / (1 - self.discount) if self.discount < 1 else math.inf)
+        # Rewards that cancel exactly bring no rounding error, however large they are.
+        rounding = 1e-14 * np.abs(rewards[sums != 0]).max() * steps
+        return None if high - low > rounding else float(low + high) / 2
+
+    @cached_property
+    def rewards_cancel(self) -> bool:
+        """Whether the rewards of every step add up to exactly 0."""
+        return not (self.paid_rewards @ np.ones(self.players)).any()
 
     @property
     def zero_sum(self) -> bool:
@@ -122,6 +127,26 @@ class Game:
         """The mean over the start distribution of `values`, which has a row for each reachable pair."""
         rows = self.pairs.rows(0)
         return float(self.initial[self.pairs.state[rows]] @ values[rows])
+
+    def opposed_to(self, player: int) -> "Game":
+        """This two-player game with the other player's rewards changed to the negative of `player`'s."""
+        if self.rewards_cancel:
+            return self
+        signs = np.where(np.arange(2) == player, 1.0, -1.0)
+        reward, by_outcome = (part[:, [player]] * signs for part in (self.table.reward, self.table.outcome_reward))
+        reward.flags.writeable = by_outcome.flags.writeable = False
+        return replace(self, table=self.table._replace(reward=reward, outcome_reward=by_outcome))
+
+    def check_joint_size(self) -> None:
+        if (size := self.pairs.size * math.prod(self.action_counts)) > self.max_size:
+            raise InputError(
+                f"a joint policy of this game has {size:,} entries, and the limit is {self.max_size:,}; "
+                "shorten the horizon, or raise the limit with --max-size"
+            )
+
+    def effective_horizon(self) -> int:
+        """The horizon that leaves out about 1% of the discounted weight, for a discount below 1."""
+        return math.ceil(math.log(0.01) / math.log(self.discount)) if self.discount else 1
 
     def state_name(self, state: int) -> str:
         return str(state if self.state_names is None else self.state_names[state])

@@ -61,6 +61,9 @@ def solve_with_highs(payoff: Floats) -> MatrixSolution:
     return MatrixSolution(float(row @ payoff @ column), row, column)
 
 
+solve_carefully = solve_matrix
+
+
 @kernel
 def solve_stage(stage: Stage, rows: int, columns: int) -> tuple[float, bool]:
     """Solve `stage.payoff[:rows, :columns]` into `stage.row` and `stage.column`.

@@ -15,6 +15,11 @@ from counterplay.games.kernels import kernel
 from counterplay.games.types import Floats, Ints
 from counterplay.solvers.matrix import Stage, make_stage, solve_stage
 
+PENALTIES = (1e3, 1e6, 1e9, 1e15)
+"""The prices of disobedience that `weigh_welfare` is tried with, in turn."""
+OBEDIENCE = 1e-11
+"""What a deviation may gain in an accepted answer, as a share of the payoffs that it puts at stake."""
+
 
 class Mediator(NamedTuple):
     """Room to solve any stage game up to a size. Joint actions, or *cells*, are in C order over `counts`."""
@@ -30,10 +35,14 @@ class Mediator(NamedTuple):
     stage: Stage
 
 
+def stage_shape(action_counts: Sequence[int], swap: bool) -> tuple[int, int]:
+    """The mediator's choices, and the deviator's, which include doing nothing."""
+    return math.prod(action_counts), 1 + sum(count * (count - 1) if swap else count for count in action_counts)
+
+
 def make_mediator(action_counts: Sequence[int], swap: bool = False) -> Mediator:
-    cells = math.prod(action_counts)
-    deviations = sum(count * (count - 1) if swap else count for count in action_counts)
-    stage = make_stage(cells, deviations + 1)
+    cells, columns = stage_shape(action_counts, swap)
+    stage = make_stage(cells, columns)
     return Mediator(np.array(action_counts, np.int64), np.zeros((cells, len(action_counts))), stage.row, swap, stage)
 
 
@@ -58,6 +67,47 @@ def correlate(mediator: Mediator) -> bool:
         return solve_stage(mediator.stage, cells, deviations)[1]
     for cell in range(cells):
         mediator.joint[cell] = cell == best_cell
+    return True
+
+
+@kernel
+def weigh_welfare(mediator: Mediator, weights: Floats, penalty: float) -> tuple[int, int]:
+    """Fill the stage with a game that the equilibrium of the best weighted total solves, and return its shape.
+
+    The mediator wins the total, less `penalty` times what the deviator gains, and the deviator may also do nothing.
+    Past some finite penalty, this is the linear program itself: the solution is the best one if it `is_obeyed`.
+    """
+    cells, deviations = list_deviations(mediator)
+    game = mediator.stage.payoff
+    low, high = np.inf, -np.inf
+    for cell in range(cells):
+        total = 0.0
+        for player in range(len(weights)):
+            total += weights[player] * (mediator.payoff[cell, player] - mediator.payoff[0, player])
+        game[cell, deviations], low, high = total, min(low, total), max(high, total)
+    scale = 1 / (penalty * (high - low)) if high > low else 0.0
+    for cell in range(cells):
+        game[cell, deviations] = scale * (game[cell, deviations] - high)
+        for deviation in range(deviations):
+            game[cell, deviation] += game[cell, deviations]
+    return cells, deviations + 1
+
+
+@kernel
+def is_obeyed(mediator: Mediator) -> bool:
+    """Whether `mediator.joint` is an equilibrium."""
+    cells, deviations = list_deviations(mediator)
+    losses = mediator.stage.payoff
+    for deviation in range(deviations):
+        loss, at_stake, smallest = 0.0, 0.0, np.inf
+        for cell in range(cells):
+            size = abs(losses[cell, deviation])
+            loss += mediator.joint[cell] * losses[cell, deviation]
+            at_stake += mediator.joint[cell] * size
+            if size > 0:
+                smallest = min(smallest, size)
+        if not loss >= -OBEDIENCE * (at_stake + smallest) - 1e-16:
+            return False
     return True
 
 

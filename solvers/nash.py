@@ -9,6 +9,9 @@ from counterplay.games.model import Game
 from counterplay.games.table import Table, expected_next, first_cell
 from counterplay.games.types import Floats, Ints
 from counterplay.solvers.matrix import Stage, make_stage, solve_stage, solve_with_highs
+from counterplay.solvers.play import independent_play
+from counterplay.solvers.response import stationary_deviation
+from counterplay.solvers.stationary import policy_iteration
 
 
 class Equilibrium(NamedTuple):
@@ -18,17 +21,37 @@ class Equilibrium(NamedTuple):
     """[N]: player 0's return from there on."""
     strategies: tuple[Floats, Floats]
     """[N, A] and [N, B]"""
+    error: float = 0.0
+    """With no horizon, a bound on the error of `value`."""
 
 
 def nash_value_iteration(game: Game) -> Equilibrium:
     """An equilibrium of the two-player game in which player 0 maximizes its return and player 1 minimizes it."""
-    assert game.horizon is not None
+    if game.horizon is not None:
+        return _backward(game)
+    game = game.opposed_to(0)
+
+    # Hoffman and Karp's method: player 0 improves its strategy, and each one is worth what it guarantees.
+    def improve(values: Floats) -> tuple[Floats, tuple[Floats, Floats]]:
+        return _backward(game, values)[:2]
+
+    def guaranteed(strategies: tuple[Floats, Floats], values: Floats) -> Floats:
+        return -stationary_deviation(game, independent_play(game, strategies), 1, False, -values).values
+
+    found = policy_iteration(np.zeros(game.pairs.size), improve, guaranteed, game.discount)
+    return Equilibrium(found.values, found.choice, found.error)
+
+
+def _backward(game: Game, final: Floats | None = None) -> Equilibrium:
+    """Backward induction. A game with no horizon has one step, after which its states are worth `final`."""
     pairs = game.pairs
     stage = make_stage(*game.action_counts)
     value = np.zeros(pairs.size)
     first, second = (np.zeros((pairs.size, count)) for count in game.action_counts)
     later = np.zeros(game.state_count + 1)
-    for step in reversed(range(game.horizon)):
+    if final is not None:
+        later[pairs.state] = final
+    for step in reversed(range(game.horizon or 1)):
         rows = pairs.rows(step)
         states = pairs.state[rows]
         layer = Equilibrium(value[rows], (first[rows], second[rows]))

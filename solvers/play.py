@@ -35,6 +35,19 @@ def one_hot(actions: Ints, count: int) -> Floats:
     return (actions[..., None] == np.arange(count)).astype(np.float64)
 
 
+def deviated(play: Play, player: int, action: Ints) -> Play:
+    """`play` once `player` has switched to `action`: [N], or [N, A] with an action for each advice."""
+    counts, rows = play.action_counts, len(action)
+    chosen = one_hot(action, counts[player])
+    if not play.joint:
+        probabilities, first = play.probabilities.copy(), counts[:player].sum()
+        probabilities[:, first : first + counts[player]] = chosen
+        return play._replace(probabilities=probabilities)
+    advised = play.probabilities.reshape(rows, counts[:player].prod(), counts[player], -1)
+    played = np.einsum("niaj,nab->nibj", advised, chosen.reshape(rows, -1, counts[player]), order="C")
+    return play._replace(probabilities=played.reshape(rows, -1))
+
+
 def most_cells(game: Game) -> int:
     """The most joint legal actions in any state."""
     return int(np.diff(game.table.cell_start).max())

@@ -1,4 +1,4 @@
-"""One player's return under fixed play, and its best deviation from it, by backward induction."""
+"""One player's return under fixed play, and its best deviation from it."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,7 +10,8 @@ from counterplay.games.model import Game
 from counterplay.games.reachable import Pairs
 from counterplay.games.table import Table, cell_count, expected_next, first_cell
 from counterplay.games.types import Floats, Ints
-from counterplay.solvers.play import Play, cell_chances, cells_apart, independent_play, most_cells
+from counterplay.solvers.play import Play, cell_chances, cells_apart, deviated, independent_play, most_cells
+from counterplay.solvers.stationary import Chain, FixedPoint, error_bound, policy_iteration
 
 
 class Response(NamedTuple):
@@ -22,6 +23,8 @@ class Response(NamedTuple):
     """Its return when it alone switches to a best response."""
     action: Ints
     """That best response: [N], or [N, A] for a player who hears its advice first."""
+    error: float = 0.0
+    """With no horizon, a bound on the errors of `value` and `best_value` together."""
 
 
 def best_response(game: Game, strategies: Sequence[Floats], player: int) -> Response:
@@ -30,7 +33,32 @@ def best_response(game: Game, strategies: Sequence[Floats], player: int) -> Resp
 
 def respond(game: Game, play: Play, player: int, hears_advice: bool = False) -> Response:
     """The best deviation of `player`. If it `hears_advice`, it learns its own part of each draw before it moves."""
+    if game.horizon is not None:
+        return _backward(game, play, player, hears_advice)
+    value = Chain(game, play).returns(player)
+    best = stationary_deviation(game, play, player, hears_advice, value)
+    error = error_bound(value, _backward(game, play, player, hears_advice, value).value, game.discount)
+    return Response(value, best.values, best.choice, error + best.error)
+
+
+def stationary_deviation(game: Game, play: Play, player: int, hears_advice: bool, guess: Floats) -> FixedPoint[Ints]:
+    """The best deviation in a game with no horizon, by policy iteration from a guess at its values."""
+
+    def improve(values: Floats) -> tuple[Floats, Ints]:
+        response = _backward(game, play, player, hears_advice, values)
+        return response.best_value, response.action
+
+    def evaluate(action: Ints, values: Floats) -> Floats:
+        return Chain(game, deviated(play, player, action)).returns(player, values)
+
+    return policy_iteration(guess, improve, evaluate, game.discount)
+
+
+def _backward(game: Game, play: Play, player: int, hears_advice: bool, final: Floats | None = None) -> Response:
+    """Backward induction. A game with no horizon has one step, after which its states are worth `final`."""
     later = np.zeros((2, game.state_count + 1))
+    if final is not None:
+        later[:, game.pairs.state] = final
     size, advices = game.pairs.size, game.action_counts[player] if hears_advice else 1
     response = Response(np.empty(size), np.empty(size), np.zeros((size, advices), np.int32))
     room = np.empty((3, most_cells(game)))

@@ -1,0 +1,138 @@
+"""Discounted games with no horizon: the returns of stationary play, and policy iteration."""
+
+import math
+from collections.abc import Callable
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import numpy as np
+
+from counterplay.games.kernels import kernel
+from counterplay.games.model import Game
+from counterplay.games.table import Table
+from counterplay.games.types import Floats, Ints
+from counterplay.solvers.play import Play, cell_chances
+
+PRECISION = 1e-13
+"""Iteration ends once a Bellman update moves no value by more than this share of the largest."""
+SWEEP_GROWTH = 1.3
+DIRECT_SIZE = 300
+"""Up to this many states, factoring the linear system is cheaper than trying to do without."""
+
+Choice = TypeVar("Choice")
+
+
+class FixedPoint(NamedTuple, Generic[Choice]):
+    values: Floats
+    choice: Choice
+    """What is best against `values`."""
+    error: float
+    """No value is further than this from the true fixed point."""
+
+
+def policy_iteration(
+    values: Floats,
+    improve: Callable[[Floats], tuple[Floats, Choice]],
+    evaluate: Callable[[Choice, Floats], Floats],
+    discount: float,
+    rounds: int = 100,
+) -> FixedPoint[Choice]:
+    """The fixed point of `improve`, a Bellman update that also returns the choices that it made.
+
+    Each round replaces the values with those of the choices, which `evaluate` finds from a guess. That usually ends
+    in a few rounds whatever the discount. The updates between two evaluations grow in number, so that a game in which
+    news travels one state a round takes little longer than by value iteration.
+    """
+    better, choice = improve(values)
+    for done in range(rounds):
+        residual = _largest(better - values)
+        if residual <= PRECISION * _largest(values):
+            break
+        for _ in range(int(SWEEP_GROWTH**done) - 1):
+            better, choice = improve(better)
+        before, values = values, evaluate(choice, better)
+        better, choice = improve(values)
+        if _largest(values - before) < residual / 2:  # only rounding error is left
+            break
+    return FixedPoint(values, choice, error_bound(values, better, discount))
+
+
+def error_bound(values: Floats, updated: Floats, discount: float) -> float:
+    """How far `values` can be from the fixed point of the Bellman update that turns them into `updated`."""
+    rounding = 2 * math.ulp(_largest(values))
+    return (_largest(updated - values) + rounding) / (1 - discount)
+
+
+class Chain:
+    """The Markov chain over the reachable states that stationary play makes."""
+
+    def __init__(self, game: Game, play: Play) -> None:
+        from scipy.sparse import csr_array, eye_array
+
+        table, states = game.table, game.pairs.state
+        chances = np.zeros(len(table.reward))
+        _fill_chances(table, play, states, chances)
+        self._rewards = np.add.reduceat(chances[:, None] * table.reward, table.cell_start[:-1])[states]
+        weights = np.repeat(chances, np.diff(table.outcome_start)) * table.probability
+        taken = np.flatnonzero((weights > 0) & (table.next_state >= 0))
+        row_of = np.zeros(game.state_count, np.int32)
+        row_of[states] = np.arange(len(states))
+        starts = np.append(np.searchsorted(taken, table.outcome_start[table.cell_start[states]]), len(taken))
+        moves = csr_array((weights[taken], row_of[table.next_state[taken]], starts), shape=(len(states),) * 2)
+        self._system = eye_array(len(states), format="csr") - game.discount * moves
+        self._discount = game.discount
+
+    def returns(self, player: int, guess: Floats | None = None) -> Floats:
+        """[N]: the player's return from each state."""
+        return _solve(self._system, self._rewards[:, player], guess, self._discount)
+
+    def visits(self, start: Floats) -> Floats:
+        """[N]: the discounted number of visits to each state, from the distribution `start`."""
+        return _solve(self._system.T, start, None, self._discount).clip(0)
+
+
+def _solve(system: Any, target: Floats, guess: Floats | None, discount: float) -> Floats:
+    """Solve (I − γP)x = target, moving on to the next method when one stops shrinking the residual.
+
+    BiCGSTAB alone suits chains that mix quickly, whose factors would be dense. Slow chains, such as cycles and grids,
+    have sparse factors, which precondition it. Plain iteration is slow, but cannot fail.
+    """
+    from scipy.sparse.linalg import LinearOperator, bicgstab, spilu
+
+    solution = np.zeros(len(target)) if guess is None or not target.any() else guess
+    residual = target - system @ solution
+
+    def solved() -> bool:
+        return _largest(residual) <= PRECISION / 10 * _largest(solution)
+
+    for factored in (False, True) if len(target) > DIRECT_SIZE else (True,):
+        if solved():
+            return solution
+        inverse = None
+        if factored:
+            factors = spilu(system.tocsc(), drop_tol=1e-12, fill_factor=30, diag_pivot_thresh=0)
+            inverse = LinearOperator(system.shape, factors.solve, dtype=np.float64)
+        while not solved():
+            size = _largest(residual)
+            with np.errstate(all="ignore"):
+                candidate = solution + size * bicgstab(system, residual / size, rtol=1e-9, maxiter=60, M=inverse)[0]
+                remaining = target - system @ candidate
+            if not _largest(remaining) < size / 10:
+                break
+            solution, residual = candidate, remaining
+    if _largest(residual) > PRECISION * _largest(solution):
+        for _ in range(int(-math.log(PRECISION) / (1 - discount))):
+            solution = solution + residual
+            residual = target - system @ solution
+            if solved():
+                break
+    return solution
+
+
+def _largest(array: Floats) -> float:
+    return float(np.abs(array).max())
+
+
+@kernel
+def _fill_chances(table: Table, play: Play, states: Ints, chances: Floats) -> None:
+    for row in range(len(states)):
+        cell_chances(table, play, row, states[row], chances[table.cell_start[states[row]] :])
