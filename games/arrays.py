@@ -1,22 +1,26 @@
 """A game from named arrays, given in Python or in an `.npz` file."""
 
+import itertools
+import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from counterplay.games.build import Outcomes, build_game
+from counterplay.games.build import MAX_PLAYERS, Outcomes, build_game, joint_mask
 from counterplay.games.errors import InputError, unknown
 from counterplay.games.model import MAX_SIZE, Game
 from counterplay.games.specs import parse_count
 from counterplay.games.table import END
-from counterplay.games.types import Arrays, Bools
+from counterplay.games.types import Arrays, Bools, Floats
 
 NAMES = (
     *("transitions", "next_states", "next_probs", "rewards", "outcome_rewards", "initial", "terminal"),
-    *("horizon", "discount", "by_step", "state_names", "player_names", "emissions", "observation_rewards"),
+    *("horizon", "max_horizon", "discount", "by_step", "state_names", "player_names"),
+    *("emissions", "observation_rewards"),
 )
 NAMES_BY_PLAYER = ("legal", "action_names")
+_BLOCK_ENTRIES = 2**17
 
 
 def from_arrays(name: str = "game", max_size: int = MAX_SIZE, **given: ArrayLike | None) -> Game:
@@ -28,7 +32,7 @@ def from_arrays(name: str = "game", max_size: int = MAX_SIZE, **given: ArrayLike
         return from_partially_observable_arrays(arrays, name, max_size)
     by_step = bool(scalar(arrays, "by_step"))
     key = _transition_key(arrays)
-    if arrays[key].ndim < 3 + by_step or not arrays[key].size:
+    if not 3 <= arrays[key].ndim - by_step <= 2 + MAX_PLAYERS or not arrays[key].size:
         layout = f"[{'H, ' * by_step}S, A₁, …, Aₘ, {'S' if key == 'transitions' else 'K'}]"
         raise InputError(f"{key} has shape {list(arrays[key].shape)}; it must be {layout}")
     grid = arrays[key].shape[:-1]
@@ -49,15 +53,23 @@ def from_arrays(name: str = "game", max_size: int = MAX_SIZE, **given: ArrayLike
         legal,
         _outcomes(arrays, grid, legal, terminal),
         shaped(arrays, "initial", (states,)),
-        horizon=None if horizon is None else _horizon(horizon),
+        horizon=_horizon(horizon),
         discount=1.0 if discount is None else float(discount),
-        known_steps=grid[0] if by_step else None,
+        known_steps=grid[0] if by_step else _horizon(scalar(arrays, "max_horizon")),
         name=name,
         max_size=max_size,
         state_names=_names(arrays, "state_names"),
         player_names=_names(arrays, "player_names"),
         action_names=_action_names(arrays, action_counts),
     )
+
+
+def repeated_game(payoffs: Floats, **settings: Any) -> Game:
+    """The game with one state that pays `payoffs` [A₁, …, Aₘ, m] at each step. `settings` go to `build_game`."""
+    *action_counts, players = payoffs.shape
+    reward = payoffs.reshape(-1, players)
+    stay = Outcomes(np.ones(len(reward), np.int32), np.zeros(len(reward), np.int32), np.ones(len(reward)), reward)
+    return build_game([np.ones((1, count), np.bool_) for count in action_counts], stay, [1.0], **settings)
 
 
 def shaped(arrays: Arrays, key: str, *shapes: tuple[int, ...]) -> NDArray[Any]:
@@ -84,9 +96,9 @@ def _as_array(key: str, value: ArrayLike) -> NDArray[Any]:
     return array
 
 
-def _horizon(value: float) -> int:
+def _horizon(value: float | None) -> int | None:
     try:
-        return parse_count(value)
+        return None if value in (None, math.inf) else parse_count(value)
     except InputError as error:
         raise InputError(f"the horizon: {error}") from error
 
@@ -97,6 +109,8 @@ def _transition_key(arrays: Arrays) -> str:
         raise InputError("give transitions, or next_states and next_probs, but not both")
     if dense or "next_states" in arrays:
         return "transitions" if dense else "next_states"
+    if "probabilities" in arrays and "state" in arrays:
+        raise InputError("this holds a policy, not a game")
     for extra in sorted(arrays.keys() - NAMES):
         if not extra.startswith(NAMES_BY_PLAYER):
             raise unknown("array", extra, NAMES)
@@ -132,44 +146,53 @@ def _action_names(arrays: Arrays, counts: list[int]) -> list[list[str]] | None:
 
 def _outcomes(arrays: Arrays, grid: tuple[int, ...], legal: list[Bools], terminal: Bools) -> Outcomes:
     """The outcomes of the legal cells of `grid`, [(H,) S, A₁, …, Aₘ]. What other cells hold is ignored."""
-    players = len(legal)
-    by_state = (-1,) + (1,) * players
-    is_cell = np.ones(grid, np.bool_)
-    for player, mask in enumerate(legal):
-        is_cell &= np.expand_dims(mask, tuple(1 + other for other in range(players) if other != player))
-    # Only an episode that starts in a terminal state is ever in one. It ends at once, with no reward.
-    is_over = np.broadcast_to(terminal.reshape(by_state), grid)[is_cell]
-
-    dense = "transitions" in arrays
-    width = len(terminal) if dense else arrays["next_states"].shape[-1]
-    probability = shaped(arrays, "transitions" if dense else "next_probs", (*grid, width))[is_cell]
-    probability[is_over] = np.arange(width) == 0
-    possible = probability != 0
-    count = possible.sum(axis=1, dtype=np.int32)
-    probability = probability[possible].astype(np.float64, copy=False)
-    next_state = np.nonzero(possible)[1] if dense else _indices(arrays["next_states"])[is_cell][possible]
-    if terminal.any():
-        inside = (next_state >= 0) & (next_state < len(terminal))
-        next_state[np.repeat(is_over, count) | (inside & terminal.take(next_state, mode="clip"))] = END
-
+    players, states = len(legal), len(terminal)
+    successors = arrays.get("next_states")
+    width = states if successors is None else successors.shape[-1]
+    probabilities = shaped(arrays, "transitions" if successors is None else "next_probs", (*grid, width))
     by_outcome = "outcome_rewards" in arrays
     if by_outcome and "rewards" in arrays:
         raise InputError("give rewards or outcome_rewards, but not both")
     key, shape = ("outcome_rewards", (*grid, width)) if by_outcome else ("rewards", grid)
     rewards = shaped(arrays, key, (*shape, players), *([shape] if players <= 2 else []))
-    reward = rewards[is_cell].astype(np.float64, copy=False)
-    reward[is_over] = 0
-    if by_outcome:
-        reward = reward[possible]
-    if reward.ndim == 1:
-        reward = reward[:, None] * np.array([1.0, -1.0][:players])
-    return Outcomes(count, next_state, probability, reward, by_outcome)
+
+    # Filled a block of states at a time, so that no temporary is as large as the game. Unused room is never touched.
+    cells = math.prod(grid)
+    room = int(np.count_nonzero(probabilities)) + int(terminal.sum()) * cells // states
+    reward_room = np.empty((room if by_outcome else cells, players))
+    parts = [np.empty(cells, np.int32), np.empty(room, np.int32), np.empty(room), reward_room]
+    ends = [0] * len(parts)
+    block = max(1, _BLOCK_ENTRIES // math.prod(probabilities.shape[-1 - players :]))
+    for step, first in itertools.product(np.ndindex(grid[: -1 - players]), range(0, states, block)):
+        rows = slice(first, first + block)
+        at = (*step, rows)
+        is_cell = joint_mask([mask[rows] for mask in legal])
+        # Only an episode that starts in a terminal state is ever in one. It ends at once, with no reward.
+        is_over = np.repeat(terminal[rows], is_cell.reshape(len(is_cell), -1).sum(axis=1))
+        probability, reward = probabilities[at][is_cell], rewards[at][is_cell].astype(np.float64, copy=False)
+        probability[is_over], reward[is_over] = np.arange(width) == 0, 0
+        possible = probability != 0
+        if successors is None:
+            next_state = np.nonzero(possible)[1]
+        else:
+            listed = successors[at][is_cell]
+            listed[is_over] = 0
+            next_state = _indices(listed[possible])
+        sizes = np.count_nonzero(possible, axis=1)
+        ends_game = (next_state >= 0) & (next_state < states) & terminal.take(next_state, mode="clip")
+        next_state[ends_game | np.repeat(is_over, sizes)] = END
+        reward = reward[possible] if by_outcome else reward
+        if reward.ndim == 1:
+            reward = reward[:, None] * np.array([1.0, -1.0][:players])
+        for index, found in enumerate((sizes, next_state, probability[possible], reward)):
+            parts[index][ends[index] : ends[index] + len(found)] = found
+            ends[index] += len(found)
+    return Outcomes._make([*(part[:end] for part, end in zip(parts, ends, strict=True)), by_outcome])
 
 
 def _indices(next_states: NDArray[Any]) -> NDArray[np.int32]:
     with np.errstate(invalid="ignore"):
         indices = next_states.astype(np.int32, copy=False)
     if (wrong := indices != next_states).any():
-        place = np.argwhere(wrong)[0].tolist()
-        raise InputError(f"next_states{place} is {next_states[tuple(place)]}, which is not a state's index")
+        raise InputError(f"next_states holds {next_states[wrong][0]}, which is not a state's index")
     return indices

@@ -1,6 +1,7 @@
 """Turns lists of outcomes into a checked game. Every way of describing a game ends here."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -8,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from counterplay.games.errors import InputError
-from counterplay.games.model import Game
+from counterplay.games.model import MAX_SIZE, Game
 from counterplay.games.table import END, Table
 from counterplay.games.types import Bools, Floats, Ints
 
@@ -16,6 +17,37 @@ SUM_TOLERANCE = 1e-6
 """How far from 1 probabilities may add up: enough for single precision."""
 MAX_REWARD = 1e100
 """Learners square sums of rewards, and those must stay finite."""
+MAX_PLAYERS = 32
+"""A joint policy has an axis for each player, and NumPy's arrays have a limited number."""
+_BLOCK_CELLS = 2**16
+
+
+class EntryError(InputError):
+    """One of many entries is wrong: a cell of a game, or a row of a policy. A reader adds where its file has it."""
+
+    def __init__(self, message: str, index: int = 0) -> None:
+        super().__init__(message)
+        self.index = index
+
+
+class FileOverrides(NamedTuple):
+    """What the user asked for, over what a file says. None leaves it to the file; an infinite horizon is none."""
+
+    name: str
+    horizon: float | None
+    discount: float | None
+    max_size: int | None
+
+    @property
+    def limit(self) -> int:
+        return self.max_size or MAX_SIZE
+
+    def over(self, horizon: float | None, discount: float | None, usual_horizon: int | None = None) -> dict[str, Any]:
+        """The settings for `build_game`, given the file's own."""
+        horizon = next(each for each in (self.horizon, horizon, usual_horizon, math.inf) if each is not None)
+        discount = next(each for each in (self.discount, discount, 1.0) if each is not None)
+        steps = None if horizon == math.inf else int(horizon)
+        return {"horizon": steps, "discount": float(discount), "name": self.name, "max_size": self.limit}
 
 
 class Outcomes(NamedTuple):
@@ -64,14 +96,33 @@ def build_game(legal: Sequence[Bools], outcomes: Outcomes, initial: ArrayLike, *
     return game
 
 
+def check_size(size: int, what: str, limit: int) -> None:
+    if size > limit:
+        raise InputError(f"the game has {size:,} {what}, and the limit is {limit:,}; raise it with --max-size")
+
+
+def joint_mask(legal: Sequence[Bools]) -> Bools:
+    """The legal joint actions [N, A₁, …, Aₘ], from each player's legal actions [N, Aᵢ]."""
+    mask = np.ones(len(legal[0]), np.bool_)
+    for axis, own in enumerate(legal):
+        mask = mask[..., None] & np.expand_dims(own, tuple(range(1, axis + 1)))
+    return mask
+
+
+def wrong_sum(total: float, what: str = "probabilities") -> str:
+    advice = "; if they were rounded, write more digits, or fractions such as 1/3" if abs(total - 1) < 0.011 else ""
+    return f"the {what} add up to {total:.10g}, not 1{advice}"
+
+
 def normalizers(sums: Floats) -> Floats:
     """What to divide by so that rows add up to 1. Rounding error is left alone, so a saved row reads back equal."""
-    return np.where(np.abs(sums - 1) > 1e-12, sums, 1.0)
+    return np.where((sums < 1 - 1e-12) | (sums > 1 + 1e-12), sums, 1.0)
 
 
 def _starts(counts: Ints) -> Ints:
     starts = np.zeros(len(counts) + 1, np.int64)
-    np.cumsum(counts, out=starts[1:])
+    starts[1:] = counts
+    np.cumsum(starts, out=starts)
     return starts
 
 
@@ -101,27 +152,23 @@ def _check_names(game: Game) -> None:
 def _check_outcomes(game: Game, outcomes: Outcomes) -> None:
     table = game.table
 
-    def refuse(wrong: Bools, values: NDArray[Any], problem: str, by_outcome: bool = True) -> None:
+    def refuse(wrong: Bools, values: NDArray[Any], problem: Callable[[Any], str], by_outcome: bool = True) -> None:
         if wrong.any():
             place = np.unravel_index(wrong.argmax(), wrong.shape)
             cell = np.searchsorted(table.outcome_start, place[0], side="right") - 1 if by_outcome else place[0]
-            raise InputError(f"{game.describe_cell(int(cell))}: {problem.format(values[place])}")
+            raise EntryError(f"{game.describe_cell(int(cell))}: {problem(values[place])}", int(cell))
 
-    if len(table.probability) > game.max_size:
-        raise InputError(
-            f"the game has {len(table.probability):,} outcomes, and the limit is {game.max_size:,}; "
-            "raise it with --max-size"
-        )
-    refuse(~(table.probability >= 0), table.probability, "a probability is {}")
-    refuse(outcomes.sizes == 0, outcomes.sizes, "the probabilities add up to {}, not 1", by_outcome=False)
+    check_size(len(table.probability), "outcomes", game.max_size)
+    refuse(~(table.probability >= 0), table.probability, "a probability is {}".format)
+    refuse(outcomes.sizes == 0, outcomes.sizes, wrong_sum, by_outcome=False)
     sums = np.add.reduceat(table.probability, table.outcome_start[:-1])
-    wrong_sum = ~(np.abs(sums - 1) <= SUM_TOLERANCE)
-    refuse(wrong_sum, sums, "the probabilities add up to {:.10g}, not 1", by_outcome=False)
+    refuse((sums < 1 - SUM_TOLERANCE) | (sums > 1 + SUM_TOLERANCE), sums, wrong_sum, by_outcome=False)
+    del sums
     outside = ((table.next_state < END) | (table.next_state >= game.state_count)) & (table.probability > 0)
-    refuse(outside, table.next_state, f"the next state {{}} is not one of the {game.state_count:,} states")
+    refuse(outside, table.next_state, f"the next state {{}} is not one of the {game.state_count:,} states".format)
     too_large = ~((outcomes.reward <= MAX_REWARD) & (outcomes.reward >= -MAX_REWARD))
     problem = f"a reward is {{}}; it must be a number within ±{MAX_REWARD:g}"
-    refuse(too_large, outcomes.reward, problem, outcomes.by_outcome)
+    refuse(too_large, outcomes.reward, problem.format, outcomes.by_outcome)
 
 
 def _start_distribution(game: Game) -> Floats:
@@ -130,7 +177,7 @@ def _start_distribution(game: Game) -> Floats:
         raise InputError(f"the start probability of state {game.state_name(state)} is {game.initial[state]}")
     total = game.initial.sum()
     if not abs(total - 1) <= SUM_TOLERANCE:
-        raise InputError(f"the start probabilities (initial) add up to {total:.10g}, not 1")
+        raise InputError(wrong_sum(total, "start probabilities (initial)"))
     return game.initial / normalizers(total) + 0.0
 
 
@@ -143,14 +190,18 @@ def _normalized(game: Game) -> Table:
         next_state, probability = next_state[possible], probability[possible]
     divisors = normalizers(np.add.reduceat(probability, start[:-1]))
     if (divisors != 1).any():
-        probability = probability / np.repeat(divisors, np.diff(start))
+        probability = np.require(probability, requirements="W")
+        for first in range(0, len(divisors), _BLOCK_CELLS):
+            edges = start[first : first + _BLOCK_CELLS + 1]
+            probability[edges[0] : edges[-1]] /= np.repeat(divisors[first : first + _BLOCK_CELLS], np.diff(edges))
     return table._replace(
         outcome_start=start, next_state=next_state.astype(np.int32, copy=False), probability=probability
     )
 
 
 def _with_rewards(table: Table, outcomes: Outcomes) -> Table:
-    reward = np.asarray(outcomes.reward, np.float64) + 0.0  # -0.0 becomes 0.0, for the fingerprint
+    reward = np.require(outcomes.reward, np.float64, "CW")
+    reward += 0.0  # -0.0 becomes 0.0, for the fingerprint
     if not outcomes.by_outcome:
         return table._replace(reward=reward)
     reward = reward[outcomes.probability > 0]

@@ -1,6 +1,5 @@
 """Policies on disk, and the other forms in which a user may give one."""
 
-import logging
 import os
 from pathlib import Path
 from typing import TypeAlias
@@ -8,13 +7,17 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
+from counterplay.games.arrays import scalar
 from counterplay.games.errors import InputError, unknown
 from counterplay.games.model import Game
 from counterplay.games.policy import Policy
-from counterplay.games.storage import read_arrays, write_arrays
+from counterplay.games.storage import read_arrays, reading, write_arrays
+from counterplay.games.strategy import Owned, check_author
+from counterplay.games.tables import TABLE_SUFFIXES
+from counterplay.games.types import Arrays
 
 PolicySource: TypeAlias = Policy | str | os.PathLike[str]
-POLICY_SUFFIXES = (".npz",)
+POLICY_SUFFIXES = (".npz", *TABLE_SUFFIXES)
 
 
 def write_policy(path: Path, game: Game, policy: Policy, player: int | None) -> None:
@@ -38,31 +41,56 @@ def write_policy(path: Path, game: Game, policy: Policy, player: int | None) -> 
 
 def read_policy(source: PolicySource, game: Game, player: int | None) -> Policy:
     """The policy that `source` stands for: itself, a file, or the word `uniform`. `fit` checks its rows."""
+    return read_owned_policy(source, game, player).policy
+
+
+def read_owned_policy(source: PolicySource, game: Game, player: int | None) -> Owned:
+    """The same, with its player: `player` if that is given and the policy is not joint, or else the file's own."""
+    if player is not None and not 0 <= player < game.players:
+        raise InputError(f"there is no player {player}; the players are 0 to {game.players - 1}")
     if isinstance(source, Policy):
-        return source
+        return Owned(source, None if source.joint else player)
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"a policy is a Policy, a file or the word uniform, not {type(source).__name__}")
     if str(source).lower() == "uniform":
         actions = game.action_counts if player is None else (game.action_counts[player],)
-        return Policy(None, np.empty(0, np.int32), np.empty((0, *actions)))
-    return _read_npz(Path(source), game, player)
+        return Owned(Policy(None, np.empty(0, np.int32), np.empty((0, *actions))), player)
+    path = Path(os.path.expanduser(source))  # noqa: PTH111 (Path.expanduser raises on an unknown user)
+    if path.suffix.lower() == ".npz":
+        arrays = read_arrays(path)
+        with reading(path):
+            return _from_arrays(arrays, path, game, player)
+    if path.suffix.lower() not in TABLE_SUFFIXES:
+        raise InputError(f"{path}: a policy is the word uniform, or a file that ends in {', '.join(POLICY_SUFFIXES)}")
+    from counterplay.games.tables.policies import read_policy_table
+
+    with reading(path):
+        return read_policy_table(path, game, player)
 
 
-def _read_npz(path: Path, game: Game, player: int | None) -> Policy:
-    arrays = read_arrays(path)
+def _from_arrays(arrays: Arrays, path: Path, game: Game, player: int | None) -> Owned:
+    if "transitions" in arrays or "next_states" in arrays:
+        raise InputError("this file holds a game, not a policy")
     known = ("step", "state", "probabilities", "player", "game", "fingerprint", "state_names", "action_names")
     for name in arrays:
         if name not in known and not name.startswith("action_names_"):
-            raise InputError(f"{path}: {unknown('array', name, known)}")
+            raise unknown("array", name, known)
     for name in ("state", "probabilities"):
         if name not in arrays:
-            raise InputError(f"{path}: a policy needs the array {name!r}")
+            raise InputError(f"a policy needs the array {name!r}")
     if "fingerprint" in arrays and str(arrays["fingerprint"]) != game.fingerprint:
         raise InputError(
-            f"{path} is a policy for another game: it was made for {arrays.get('game', 'a game')} "
+            f"this is a policy for another game: it was made for {arrays.get('game', 'a game')} "
             f"(fingerprint {arrays['fingerprint']}), whose rules, horizon or discount differ from those of "
             f"{game.name} ({game.fingerprint})"
         )
-    if player is not None and "player" in arrays and arrays["player"].tolist() != player:
-        logging.getLogger(__name__).warning(
-            "%s was made for player %s, and is used for player %s.", path, arrays["player"], player
-        )
-    return Policy(arrays.get("step"), arrays["state"], arrays["probabilities"])
+    policy = Policy(arrays.get("step"), arrays["state"], arrays["probabilities"])
+    if policy.joint:
+        return Owned(policy, None)
+    author = scalar(arrays, "player")
+    if author is not None and (not isinstance(author, int) or not 0 <= author < game.players):
+        raise InputError(f"the policy is of player {author!r}, and the players are 0 to {game.players - 1}")
+    if player is None:
+        return Owned(policy, author)
+    check_author(game, author, player, str(path))
+    return Owned(policy, player)

@@ -18,10 +18,32 @@ from counterplay.games.types import Arrays
 
 FORMAT_VERSION = 1
 MAX_ARRAY_BYTES = 16 * 2**30
+MAX_TEXT_BYTES = 10**9
+TEXT_BYTES_PER_OUTCOME = 5
+"""How the limit on a text file grows when the limit on a game is raised."""
 
 
 class NewerFormat(InputError):
     """A file has a format version that this release does not know."""
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Whatever is wrong with the file becomes an `InputError` that names it."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror or error}") from error
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: this is not UTF-8 text; save it as UTF-8 (in a spreadsheet, CSV UTF-8)") from error
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+def check_file_size(text_bytes: int, max_size: int) -> None:
+    limit = max(MAX_TEXT_BYTES, TEXT_BYTES_PER_OUTCOME * max_size)
+    if text_bytes > limit:
+        raise InputError(f"it holds {text_bytes:,} bytes, and the limit is {limit:,}; raise it with --max-size")
 
 
 @contextmanager

@@ -1,10 +1,11 @@
 """Fits a policy to a game. The result, a *strategy*, has one row for each of the game's reachable pairs."""
 
+import logging
 from typing import NamedTuple
 
 import numpy as np
 
-from counterplay.games.build import SUM_TOLERANCE, normalizers
+from counterplay.games.build import SUM_TOLERANCE, EntryError, joint_mask, normalizers, wrong_sum
 from counterplay.games.errors import InputError
 from counterplay.games.model import Game
 from counterplay.games.policy import Policy
@@ -18,14 +19,27 @@ class Fitted(NamedTuple):
     """How many reachable pairs with a choice to make the policy left to uniform play."""
 
 
+class Owned(NamedTuple):
+    policy: Policy
+    player: int | None
+    """Whose it is. None if it is joint, or if nothing says."""
+
+
+def check_author(game: Game, author: int | None, player: int, source: str) -> None:
+    """A policy made for one player may serve another who has the same actions."""
+    if author is None or author == player:
+        return
+    problem = f"was made for {game.player_name(author)}, and is used for {game.player_name(player)}"
+    if game.named_actions(author) != game.named_actions(player):
+        raise InputError(f"the policy {problem}, whose actions differ")
+    logging.getLogger(__name__).warning("%s %s.", source, problem)
+
+
 def legal_mask(game: Game, states: Ints, player: int | None) -> Bools:
     """The legal actions of `player` in `states`, or the legal joint actions if `player` is None."""
     if player is not None:
         return game.legal[player][states]
-    mask = np.ones(len(states), np.bool_)
-    for axis, legal in enumerate(game.legal):
-        mask = mask[..., None] & np.expand_dims(legal[states], tuple(range(1, axis + 1)))
-    return mask
+    return joint_mask([legal[states] for legal in game.legal])
 
 
 def uniform_strategy(game: Game, player: int | None) -> Floats:
@@ -38,7 +52,10 @@ def to_policy(game: Game, strategy: Floats) -> Policy:
 
 def fit(game: Game, policy: Policy, player: int | None) -> Fitted:
     """Check `policy` as that of `player`, or as a joint one if `player` is None, and lay it on the game's pairs."""
-    probabilities = _checked(game, policy, player)
+    probabilities = checked_probabilities(game, policy, player)
+    same_steps = game.horizon is None if policy.step is None else np.array_equal(policy.step, game.pairs.step)
+    if same_steps and np.array_equal(policy.state, game.pairs.state):
+        return Fitted(np.require(probabilities, requirements="CW"), 0)  # a saved strategy may be too large to copy
     rows = _rows(game, policy)
     missing = rows < 0
     strategy = probabilities[rows] if len(probabilities) else np.empty((len(rows), *probabilities.shape[1:]))
@@ -57,12 +74,15 @@ def _uniform(legal: Bools) -> Floats:
     return legal / _row_sums(legal)
 
 
-def _place(game: Game, policy: Policy, row: int) -> str:
+def _wrong_row(game: Game, policy: Policy, row: int, problem: str) -> EntryError:
     step = "" if policy.step is None else f"step {policy.step[row]}, "
-    return f"{step}state {game.state_name(policy.state[row])}"
+    return EntryError(f"{step}state {game.state_name(policy.state[row])}: {problem}", row)
 
 
-def _checked(game: Game, policy: Policy, player: int | None) -> Floats:
+def checked_probabilities(game: Game, policy: Policy, player: int | None) -> Floats:
+    """The policy's rows, once each is known to be a distribution over the legal actions of a state."""
+    if player is not None and policy.joint:
+        raise InputError(f"this is a joint policy of all the players, not one of {game.player_name(player)} alone")
     actions = game.action_counts if player is None else (game.action_counts[player],)
     for name, indices, count in (
         ("state", policy.state, game.state_count),
@@ -88,17 +108,14 @@ def _checked(game: Game, policy: Policy, player: int | None) -> Floats:
         )
     probabilities = np.asarray(policy.probabilities, np.float64)
     if (wrong := ~(probabilities >= 0)).any():
-        raise InputError(
-            f"{_place(game, policy, np.argwhere(wrong)[0, 0])}: a probability is {probabilities[wrong][0]}"
-        )
+        raise _wrong_row(game, policy, np.argwhere(wrong)[0, 0], f"a probability is {probabilities[wrong][0]}")
     sums = _row_sums(probabilities)
     if (wrong := ~(np.abs(sums - 1) <= SUM_TOLERANCE)).any():
-        place = _place(game, policy, int(wrong.argmax()))
-        raise InputError(f"{place}: the probabilities add up to {sums[wrong][0]:.10g}, not 1")
+        raise _wrong_row(game, policy, int(wrong.argmax()), wrong_sum(sums[wrong][0]))
     if (wrong := (probabilities > 0) & ~legal_mask(game, policy.state, player)).any():
         row, *played = np.argwhere(wrong)[0]
         names = ", ".join(game.action_name(player or axis, action) for axis, action in enumerate(played))
-        raise InputError(f"{_place(game, policy, row)}: the policy plays {names}, which is illegal there")
+        raise _wrong_row(game, policy, row, f"the policy plays {names}, which is illegal there")
     divisors = normalizers(sums)
     return probabilities / divisors if (divisors != 1).any() else probabilities
 
@@ -109,11 +126,16 @@ def _rows(game: Game, policy: Policy) -> Ints:
     if policy.step is not None:
         listed += policy.step.astype(np.int64) * game.state_count
         wanted += game.pairs.step.astype(np.int64) * game.state_count
+    order = np.argsort(listed, kind="stable")
+    if (twice := np.diff(listed[order]) == 0).any():
+        raise _wrong_row(game, policy, order[twice.argmax()], "it is listed twice")
+    return find_rows(listed, wanted)
+
+
+def find_rows(listed: Ints, wanted: Ints) -> Ints:
+    """Where each of `wanted` is in `listed`, or -1."""
     if not len(listed):
         return np.full(len(wanted), -1)
     order = np.argsort(listed, kind="stable")
-    listed = listed[order]
-    if (twice := listed[1:] == listed[:-1]).any():
-        raise InputError(f"{_place(game, policy, order[twice.argmax()])} is listed twice")
-    places = np.searchsorted(listed, wanted).clip(max=len(listed) - 1)
-    return np.where(listed[places] == wanted, order[places], -1)
+    rows = order[np.searchsorted(listed[order], wanted).clip(max=len(listed) - 1)]
+    return np.where(listed[rows] == wanted, rows, -1)
