@@ -11,8 +11,9 @@ from counterplay.protocol.messages import View
 
 def draw_actions(probabilities: Floats, rows: Ints, legal: Bools, rng: np.random.Generator) -> Ints:
     """An action for each episode from its row of `probabilities`. Row -1 plays uniformly over `legal` [n, A]."""
-    actions = np.empty(len(rows), np.int32)
-    _draw(probabilities, rows, legal, rng.random(len(rows)), actions)
+    actions, draws = np.empty(len(rows), np.int32), rng.random(len(rows))
+    if _draw_listed(probabilities, rows, draws, actions):
+        _draw_unlisted(legal, rows, draws, actions)
     return actions
 
 
@@ -30,23 +31,33 @@ class PolicySampler:
 
 
 @kernel
-def _draw(probabilities: Floats, rows: Ints, legal: Bools, draws: Floats, actions: Ints) -> None:
-    count = legal.shape[1]
-    for episode, row in enumerate(rows):
-        action, left = 0, draws[episode]
-        if row >= 0:
-            # Counting the edges passed needs no branch, which a random draw would mispredict.
-            for passed in range(count - 1):
-                left -= probabilities[row, passed]
-                action += left >= 0
-            while action > 0 and probabilities[row, action] == 0:  # rounding can overshoot the last possible one
-                action -= 1
-        else:
-            choices = 0
-            for each in range(count):
-                choices += legal[episode, each]
-            left *= choices
-            for passed in range(count - 1):
-                left -= legal[episode, passed]
-                action += left >= 0
+def _draw_listed(probabilities: Floats, rows: Ints, draws: Floats, actions: Ints) -> int:
+    """Count the edges that each draw passes, which needs no branch on it. Return how many rows are -1."""
+    edges, unlisted = np.uint64(probabilities.shape[1] - 1), 0
+    for episode in range(len(rows)):
+        if rows[episode] < 0:
+            unlisted += 1
+            continue
+        row, action, left = np.uint64(rows[episode]), np.uint64(0), draws[episode]
+        for edge in range(edges):
+            left -= probabilities[row, edge]
+            action += np.uint64(left >= 0)
+        while probabilities[row, action] == 0 and action > 0:  # rounding can overshoot the last possible one
+            action -= np.uint64(1)
+        actions[episode] = action
+    return unlisted
+
+
+@kernel
+def _draw_unlisted(legal: Bools, rows: Ints, draws: Floats, actions: Ints) -> None:
+    for episode in range(len(rows)):
+        if rows[episode] >= 0:
+            continue
+        choices = 0
+        for each in range(legal.shape[1]):
+            choices += legal[episode, each]
+        action, left = 0, draws[episode] * choices
+        for edge in range(legal.shape[1] - 1):
+            left -= legal[episode, edge]
+            action += left >= 0
         actions[episode] = action

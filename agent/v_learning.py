@@ -1,162 +1,216 @@
-"""V-learning (Jin, Liu, Wang and Yu 2021): an adversarial bandit at each (step, state), fed with optimistic values."""
+"""V-learning (Jin, Liu, Wang and Yu 2021): an adversarial bandit at each (step, state), fed with optimistic values.
 
+For the t-th visit to (h, s), with action a, reward r and next state s′:
+
+    Ṽ ← (1 − α)Ṽ + α(r + V(h + 1, s′) + β)
+    V(h, s) ← min(Ṽ, the best return still to come)
+    π(h, s) ← the bandit's update with (a, r + V(h + 1, s′))
+
+All the visits of a batch to one pair make one update. The learner sees only its own actions and rewards.
+"""
+
+import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
+from counterplay.agent.bandits import Bandit, ExponentialWeights, Tsallis
+from counterplay.agent.certificate import Recorder
 from counterplay.agent.interface import Agent, Step
+from counterplay.agent.pair_tables import PairTables
 from counterplay.agent.sampling import draw_actions
+from counterplay.agent.v_constants import Constants
+from counterplay.agent.visits import Visits, find_targets, sum_by_pair
 from counterplay.games.kernels import kernel
-from counterplay.games.pair_index import PairIndex
 from counterplay.games.policy import Policy
 from counterplay.games.types import Arrays, Bools, Floats, Ints
 from counterplay.protocol.messages import Pace, Seating, View
 
 
 class Tables(NamedTuple):
+    """One row for each pair met so far."""
+
     legal: Bools
+    """[N, A]"""
     visits: Floats
+    estimate: Floats
+    """Ṽ, scaled like the targets."""
     value: Floats
-    mean_target: Floats
-    mean_square: Floats
-    advantage: Floats
+    """V, in the game's units."""
+    memory: Floats
+    """[N, ·]: the bandit's."""
+    intended: Floats
+    """[N, A]: the bandit's policy."""
     policy: Floats
+    """[N, A]: what is played, which is that mixed with some uniform play."""
     average: Floats
-    new_visits: Floats
-    new_target: Floats
-    new_square: Floats
-    new_advantage: Floats
-    new_count: Floats
+    """[N, A]: the running mean of the intended policies."""
+    places: Ints
+    """Room for `sum_by_pair`."""
 
 
 class VLearning(Agent):
-    def __init__(self, seating: Seating, rng: np.random.Generator) -> None:
+    """To make a variant, override `bonus`, `next_policy` or `make_bandit`.
+
+    The numeric options are the fields of `Constants`; one left out takes the preset's value. `certify` records what the
+    certified policy needs, in at most `record_mb` megabytes.
+    """
+
+    def __init__(
+        self,
+        seating: Seating,
+        rng: np.random.Generator,
+        preset: Literal["tuned", "paper"] = "tuned",
+        bonus: float | None = None,
+        early_bonus: float | None = None,
+        exploration: float | None = None,
+        rate: float | None = None,
+        prediction: float | None = None,
+        damping: float | None = None,
+        value_power: float | None = None,
+        bandit_power: float | None = None,
+        average_power: float | None = None,
+        drift: float | None = None,
+        batch: float | None = None,
+        certify: bool = False,
+        record_mb: float = 256,
+    ) -> None:
         super().__init__(seating, rng)
-        self.pace = Pace(share=0.03, root=0.5 * seating.state_count**0.5)
-        self._index = PairIndex()
-        wide = ("legal", "advantage", "policy", "average", "new_advantage", "new_count")
-        self._tables = Tables._make(
-            np.zeros((64, seating.action_count) if name in wide else 64, bool if name == "legal" else float)
-            for name in Tables._fields
+        self.follows_paper = preset == "paper"
+        self.constants = (Constants.paper(seating) if self.follows_paper else Constants.tuned(seating)).replaced(
+            bonus=bonus,
+            early_bonus=early_bonus,
+            exploration=exploration,
+            rate=rate,
+            prediction=prediction,
+            damping=damping,
+            value_power=value_power,
+            bandit_power=bandit_power,
+            average_power=average_power,
+            drift=drift,
+            batch=batch,
         )
-        self._rows: dict[int, Ints] = {}
+        self.pace = Pace(share=0.1, root=self.constants.batch * math.sqrt(seating.state_count))
+        self.bandit = self.make_bandit()
+        self._low, self._high = seating.bounds[0].return_low, seating.bounds[0].return_high
+        spans = self._high - self._low
+        # The paper divides by H at every step.
+        self._spans = np.full_like(spans, spans.max()) if self.follows_paper else spans
+
+        actions = seating.action_count
+        column, grid, memory = np.zeros(0), np.zeros((0, actions)), np.zeros((0, self.bandit.memory_size(actions)))
+        self._pairs = PairTables(
+            Tables(grid.astype(bool), column, column, column, memory, grid, grid, grid, column.astype(np.int32))
+        )
+        self._found: dict[int, Ints] = {}
+        self._recorder = Recorder(actions, record_mb) if certify else None
+
+    @property
+    def tables(self) -> Tables:
+        return self._pairs.arrays
+
+    def make_bandit(self) -> Bandit:
+        constants = self.constants
+        if self.follows_paper:
+            return ExponentialWeights(constants.rate * math.sqrt(self.seating.horizon), constants.bandit_power)
+        return Tsallis(constants.rate, constants.bandit_power, constants.prediction, constants.damping)
+
+    def bonus(self, visits: Visits) -> Floats:
+        """β for each pair, [k], as a share of the range of returns."""
+        doubt = visits.choices / visits.total
+        horizon = self.seating.horizon if self.follows_paper else 1
+        return self.constants.bonus * np.sqrt(horizon * doubt) + self.constants.early_bonus * doubt
+
+    def next_policy(self, visits: Visits) -> Floats:
+        """Update each pair's bandit and return its policy: [k, A], zero where illegal."""
+        return self.bandit.update(self.tables.memory, visits, np.ones(len(visits.rows)))
 
     def act(self, view: View) -> Ints:
-        known = len(self._index)
-        rows = self._rows[view.step] = self._index.add(view.step, view.states)
-        if len(self._index) > len(self._tables.visits):
-            extra = len(self._index)
-            self._tables = Tables._make(
-                np.concatenate([t, np.zeros((extra, *t.shape[1:]), t.dtype)]) for t in self._tables
-            )
-        if len(self._index) > known:
-            new = rows >= known
-            legal = view.legal[new]
-            self._tables.legal[rows[new]] = legal
-            self._tables.policy[rows[new]] = self._tables.average[rows[new]] = legal / legal.sum(1, keepdims=True)
-            self._tables.value[rows[new]] = self.seating.bounds[0].return_high[view.step]
-        return draw_actions(self._tables.policy, rows, view.legal, self.rng)
+        rows = self._found[view.step] = self._pairs.index.find(view.step, view.states)
+        return draw_actions(self.tables.policy, rows, view.legal, self.rng)
 
     def learn(self, batch: Sequence[Step]) -> None:
-        later = np.empty(0, np.int32)
-        bounds = self.seating.bounds[0]
-        for step in reversed(batch):
-            h = step.view.step
-            rows = self._rows[h]
-            _update(
-                self._tables,
-                rows,
-                step.actions,
-                step.rewards,
-                step.ended,
-                later,
-                self.seating.discount,
-                bounds.return_low[h],
-                bounds.return_high[h],
-            )
-            later = rows
+        rows = [self._rows(step.view) for step in batch] + [np.empty(0, np.int32)]
+        held = []
+        # Going backwards carries news from the last step to the first in one batch.
+        for h in range(len(batch)) if self.follows_paper else reversed(range(len(batch))):
+            visits = self._count_visits(batch[h], rows[h], rows[h + 1])
+            slack = 1 + self.constants.drift * self._steps_ahead(h)
+            self._update_values(h, visits, visits.weight(self.constants.value_power * slack))
+            weights = visits.weight(self.constants.average_power * slack)
+            policy = np.ascontiguousarray(self.next_policy(visits), np.float64)
+            _adopt(self.tables, visits, weights, policy, self.constants.exploration)
+            held.append((h, visits.rows, weights, visits.policy))
+        if self._recorder:
+            states = self._pairs.index.state_of
+            self._recorder.add([(h, states(rows), *rest) for h, rows, *rest in held], len(batch[0].actions))
+
+    def drop(self) -> None:
+        self._found.clear()
 
     def policy(self, seat: int) -> Policy:
-        return Policy(self._index.step, self._index.state, self._tables.average[: len(self._index)].copy())
+        return self._pairs.as_policy(self.tables.average)
 
     def current_policy(self, seat: int) -> Policy:
-        return Policy(self._index.step, self._index.state, self._tables.policy[: len(self._index)].copy())
+        return self._pairs.as_policy(self.tables.policy)
+
+    def record(self) -> Arrays | None:
+        return self._recorder.record() if self._recorder else None
 
     def snapshot(self) -> Arrays:
-        return {"step": self._index.step, "state": self._index.state, **self._tables._asdict()}
+        return self._pairs.snapshot() | (self._recorder.snapshot() if self._recorder else {})
 
     def restore(self, snapshot: Arrays) -> None:
-        self._index = PairIndex.of(snapshot.pop("step"), snapshot.pop("state"))
-        self._tables = Tables(**snapshot)
+        self._pairs.restore(snapshot)
+        if self._recorder:
+            self._recorder.restore(snapshot)
+
+    def _rows(self, view: View) -> Ints:
+        """Each episode's row. A new pair gets one only now, so that a voided batch leaves nothing behind."""
+        rows = self._found.pop(view.step, None)
+        if rows is not None and rows.min() >= 0:
+            return rows
+        rows, firsts = self._pairs.add(view.step, view.states)
+        tables, new, legal = self.tables, rows[firsts], view.legal[firsts]
+        tables.legal[new] = legal
+        tables.intended[new] = tables.policy[new] = legal / legal.sum(axis=1, keepdims=True)
+        tables.value[new] = self._high[view.step]
+        return rows
+
+    def _count_visits(self, step: Step, rows: Ints, later: Ints) -> Visits:
+        tables, h, actions = self.tables, step.view.step, self.seating.action_count
+        targets = find_targets(step.rewards, step.ended, later, tables.value, self.seating.discount)
+        rows, counts, sums, squares = sum_by_pair(
+            rows, step.actions, targets, self._low[h], self._spans[h], tables.places, actions
+        )
+        ones = np.ones(actions)
+        new, legal = counts @ ones, tables.legal.take(rows, axis=0)
+        total = tables.visits[rows] = tables.visits.take(rows) + new
+        return Visits(rows, new, total, legal @ ones, legal, tables.policy.take(rows, axis=0), counts, sums, squares)
+
+    def _update_values(self, h: int, visits: Visits, alpha: Floats) -> None:
+        tables, rows = self.tables, visits.rows
+        mean_target = np.einsum("ka->k", visits.sums) / visits.new
+        estimate = tables.estimate[rows] = (1 - alpha) * tables.estimate.take(rows) + alpha * (
+            mean_target + self.bonus(visits)
+        )
+        tables.value[rows] = np.minimum(self._low[h] + self._spans[h] * estimate, self._high[h])
+
+    def _steps_ahead(self, h: int) -> float:
+        """How many steps after this one still matter."""
+        left, discount = self.seating.horizon - 1 - h, self.seating.discount
+        return left if discount == 1 else min(left, discount / (1 - discount))
 
 
 @kernel
-def _update(
-    t: Tables,
-    rows: Ints,
-    actions: Ints,
-    rewards: Floats,
-    ended: Bools,
-    later: Ints,
-    discount: float,
-    low: float,
-    high: float,
-) -> None:
-    touched, count, live = np.empty(len(rows), np.int32), 0, 0
-    for episode, row in enumerate(rows):
-        target = rewards[episode] - low
-        if not ended[episode]:
-            target += discount * t.value[later[live]]
-            live += 1
-        if t.new_visits[row] == 0:
-            touched[count] = row
-            count += 1
-        t.new_visits[row] += 1
-        t.new_target[row] += target
-        t.new_square[row] += target * target
-        t.new_advantage[row, actions[episode]] += target
-        t.new_count[row, actions[episode]] += 1
-    scale = (high - low) / 2
-    width = t.policy.shape[1]
-    guess = np.empty(width)
-    for row in touched[:count]:
-        n = t.new_visits[row]
-        total = t.visits[row] + n
-        kept = t.visits[row] / total
-        fast, slow = 1 - kept**3, 1 - kept**2
-        t.visits[row] = total
-        t.mean_target[row] += fast * (t.new_target[row] / n - t.mean_target[row])
-        mean = t.mean_target[row]
-        square = max(0.0, (t.new_square[row] - 2 * mean * t.new_target[row]) / n + mean * mean)
-        t.mean_square[row] += fast * (square - t.mean_square[row])
-        choices, best = 0, -np.inf
-        for a in range(width):
-            if t.legal[row, a]:
-                choices += 1
-                latest = (t.new_advantage[row, a] - t.new_count[row, a] * mean) / t.policy[row, a] / n
-                t.advantage[row, a] += slow * (latest - t.advantage[row, a])
-                t.average[row, a] += slow * (t.policy[row, a] - t.average[row, a])
-                guess[a] = t.advantage[row, a] + slow * latest
-                best = max(best, guess[a])
-            t.new_advantage[row, a] = t.new_count[row, a] = 0
-        t.new_visits[row] = t.new_target[row] = t.new_square[row] = 0
-        doubt = 0.3 * np.sqrt(choices / total)
-        t.value[row] = min(high, low + mean + scale * doubt)
-        if scale == 0:
-            continue
-        rate = 0.3 * np.sqrt(total / ((1 + 0.005 * n) * (t.mean_square[row] + scale * scale / total)))
-        x, mass = 1.0, 1.0
-        for _ in range(6):
-            mass, slope = 0.0, 0.0
-            for a in range(width):
-                if t.legal[row, a]:
-                    root = 1 / (x + rate * (best - guess[a]))
-                    t.policy[row, a] = root * root
-                    mass += root * root
-                    slope += root**3
-            x += (np.sqrt(mass) - 1) * mass / slope
-        mix = min(1.0, doubt)
-        for a in range(width):
-            if t.legal[row, a]:
-                t.policy[row, a] = (1 - mix) * t.policy[row, a] / mass + mix / choices
+def _adopt(tables: Tables, visits: Visits, weights: Floats, next_policy: Floats, exploration: float) -> None:
+    """Add the policy held so far to the average, and play the next with exploration · √(A/t) of uniform play."""
+    intended, policy, average = tables.intended, tables.policy, tables.average
+    rows, total, choices, legal = visits.rows, visits.total, visits.choices, visits.legal
+    for pair in range(len(rows)):
+        row, mix = np.uint32(rows[pair]), min(1.0, exploration * np.sqrt(choices[pair] / total[pair]))
+        for a in range(policy.shape[1]):
+            average[row, a] += weights[pair] * (intended[row, a] - average[row, a])
+            intended[row, a] = next_policy[pair, a]
+            policy[row, a] = (1 - mix) * next_policy[pair, a] + mix / choices[pair] * legal[pair, a]

@@ -38,6 +38,9 @@ class PairIndex:
         """The state of each row."""
         return self._keys[: self._size].astype(np.int32)
 
+    def state_of(self, rows: Ints) -> Ints:
+        return self._keys[rows].astype(np.int32)
+
     def find(self, step: int, states: Ints) -> Ints:
         """The row of each state at this step, or -1."""
         rows = np.empty(len(states), np.int32)
@@ -62,12 +65,12 @@ class PairIndex:
 
 
 @inlined
-def _slot(slots: Ints, keys: Ints, key: int) -> int:
-    """Where `key` is, or would go: Fibonacci hashing with linear probing."""
-    mask = len(slots) - 1
-    slot = int((np.uint64(key) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(33)) & mask
-    while slots[slot] != _EMPTY and keys[slots[slot]] != key:
-        slot = (slot + 1) & mask
+def _slot(slots: Ints, keys: Ints, key: int) -> np.uint64:
+    """Where `key` is, or would go: Fibonacci hashing with linear probing. Unsigned indices are faster."""
+    mask = np.uint64(len(slots) - 1)
+    slot = (np.uint64(key) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(33) & mask
+    while slots[slot] != _EMPTY and keys[np.uint64(slots[slot])] != key:
+        slot = (slot + np.uint64(1)) & mask
     return slot
 
 
