@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
+from types import FunctionType, ModuleType
 
 import numpy as np
 
@@ -15,6 +16,8 @@ import counterplay.agent
 from counterplay.games.model import Game
 
 _AGENT_PACKAGE = counterplay.agent.__name__
+_SCALAR = str | bytes | int | float | np.generic | None
+_SETTING = (_SCALAR, tuple, np.ndarray, FunctionType)
 
 
 def digest(recipes: object) -> str:
@@ -32,23 +35,26 @@ def _parts(value: object, seen: dict[int, object]) -> Iterator[bytes]:
         yield from (repr((value.dtype, value.shape)).encode(), value.tobytes())
     elif isinstance(value, Path) and value.is_file():
         yield value.read_bytes()
-    elif isinstance(value, str | bytes | int | float | np.generic | None):
+    elif isinstance(value, _SCALAR):
         yield repr(value).encode()
     elif id(value) not in seen:
         seen[id(value)] = value  # kept alive, so that its id is not used again
-        if inspect.isclass(value) or inspect.isfunction(value):
-            yield from (value.__qualname__.encode(), *_code(value.__module__))
+        if inspect.ismodule(value):
+            yield from _code(value)
+            return
         for member in _members(value):
             yield from _parts(member, seen)
 
 
 def _members(value: object) -> list[object]:
-    if inspect.isclass(value):
-        # A class made inside a function may differ from call to call.
-        made = [item for item in vars(value).items() if not item[0].startswith("__") or callable(item[1])]
-        return [value.__bases__, made if "<locals>" in value.__qualname__ else None]
-    if inspect.isfunction(value):
-        return [value.__defaults__, value.__kwdefaults__, [cell.cell_contents for cell in value.__closure__ or ()]]
+    if inspect.isclass(value) or inspect.isfunction(value):
+        package = value.__module__.partition(".")[0]
+        if package in sys.stdlib_module_names:
+            return [value.__qualname__]
+        module = sys.modules.get(value.__module__) or ModuleType(package)
+        return [value.__qualname__, module, None if package == "counterplay" else _set_at_run_time(value)]
+    if inspect.ismethod(value):
+        return [value.__func__, value.__self__]
     if isinstance(value, partial):
         return [value.func, value.args, value.keywords]
     if isinstance(value, Mapping):
@@ -60,11 +66,22 @@ def _members(value: object) -> list[object]:
     return [type(value), vars(value) if hasattr(value, "__dict__") else repr(value)]
 
 
-def _code(module: str) -> list[bytes]:
+def _set_at_run_time(value: type | FunctionType) -> list[object]:
+    """What a user's file may not tell: a script may sweep a constant, or the file be edited after its import."""
+    if isinstance(value, type):
+        return [value.__bases__, _settings(vars(value))]
+    code, names = value.__code__, inspect.getclosurevars(value)
+    loaded = [code.co_code, code.co_names, [each for each in code.co_consts if isinstance(each, _SCALAR)]]
+    return [loaded, value.__defaults__, value.__kwdefaults__, names.nonlocals, sorted(_settings(names.globals).items())]
+
+
+def _settings(names: Mapping[str, object]) -> dict[str, object]:
+    return {name: value for name, value in names.items() if isinstance(value, _SETTING)}
+
+
+def _code(module: ModuleType) -> list[bytes]:
     """A module's file, with the files beside it and the agents' own that it imports, however indirectly."""
-    if module.partition(".")[0] in sys.stdlib_module_names:
-        return []
-    file = Path(getattr(sys.modules.get(module), "__file__", None) or "")
+    file = Path(getattr(module, "__file__", None) or "")
     if file.suffix != ".py" or not file.is_file():
         return [secrets.token_bytes()]
     files = [file]

@@ -1,12 +1,9 @@
 """A comparison's folder: the settings that all its matches share, a file for each match, and the tables."""
 
-import csv
 import hashlib
-import io
 import json
 import logging
 import re
-from collections.abc import Iterable, Sequence
 from dataclasses import astuple
 from importlib.metadata import version
 from pathlib import Path
@@ -15,13 +12,14 @@ from typing import Any
 from counterplay.agent.fixed import Fixed, Uniform
 from counterplay.agent.recipes import Recipe
 from counterplay.coordinator.compare_match import Job
-from counterplay.coordinator.compare_results import Comparison, Match
+from counterplay.coordinator.compare_results import Comparison, Match, Spread
 from counterplay.coordinator.folder import RunFolder, refuse_if_used
 from counterplay.coordinator.results import Metrics
 from counterplay.coordinator.settings import RunSettings
 from counterplay.games.errors import InputError
 from counterplay.games.model import Game
 from counterplay.games.storage import FORMAT_VERSION, NewerFormat, check_version, write_text
+from counterplay.games.tables.files import write_sheet
 
 _OUR_FILES = ("matches", "summary.csv", "matches.csv", "curves.csv", "gap.pdf", "gap.png")
 _SPREADS = ("gap", "episodes", "seconds", "slope")
@@ -89,29 +87,23 @@ class CompareFolder:
             + [part for name in _SPREADS for part in _parts(getattr(each, name))]
             for each in comparison.summaries
         ]
-        write_csv(self.path / "summary.csv", [["agent", "measure", "seeds", "reached", *spreads], *summaries])
+        self._write_table("summary.csv", ["agent", "measure", "seeds", "reached", *spreads], summaries)
         for name, wanted in (("matches.csv", slice(-1, None)), ("curves.csv", slice(None))):
             rows = [
                 [match.agent, match.seed, *(getattr(line, column) for column in _COLUMNS)]
                 for match in comparison.matches
                 for line in match.lines[wanted]
             ]
-            write_csv(self.path / name, [["agent", "seed", *_COLUMNS], *rows])
+            self._write_table(name, ["agent", "seed", *_COLUMNS], rows)
+
+    def _write_table(self, name: str, header: list[str], rows: list[list[Any]]) -> None:
+        write_sheet(self.path / name, "comparison", [header, *rows], len(rows) + 1)
 
     def _match_path(self, job: Job) -> Path:
         return self.path / "matches" / f"{_file_name(job.agent, job.agent)}-seed-{job.settings.seed}.json"
 
 
-def write_csv(path: Path, rows: Iterable[Sequence[object]]) -> None:
-    """Text that a spreadsheet would take for a formula gets an apostrophe in front."""
-    text = io.StringIO()
-    csv.writer(text).writerows(
-        [re.sub(r"^(?=\s*[=+\-@])", "'", cell) if isinstance(cell, str) else cell for cell in row] for row in rows
-    )
-    write_text(path, text.getvalue())
-
-
-def _parts(spread: Any) -> tuple[float | None, ...]:
+def _parts(spread: Spread | None) -> tuple[float | None, ...]:
     return astuple(spread) if spread else (None, None, None)
 
 

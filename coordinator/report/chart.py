@@ -106,7 +106,7 @@ def line_chart(
     floor = -math.inf if zero_up_to is None else zero_up_to
     above = [value for value in values if value > floor]
     has_zero = len(above) < len(values)
-    x = Axis(episodes, True, 1.0, 99.0)
+    x = Axis(episodes if max(episodes) > 10 else (1, 10), True, 1.0, 99.0)
     shown = above + ([level[1]] if level else [])
     y = Axis(shown or [1.0], zero_up_to is not None, ZERO_MARGIN if has_zero else 95.0, 5.0)
     lines = [
@@ -136,8 +136,9 @@ def _round_numbers(first_power: int, powers: int) -> list[float]:
 
 
 def _plain(value: float) -> str:
-    text = f"{value:z,.10g}" if abs(value) < 1e6 else f"{value:g}"
-    return text.replace("e+0", "e").replace("e-0", "e-").replace("-", "−")
+    is_short = value == 0 or 1e-4 <= abs(value) < 1e4
+    text = f"{value:.10g}" if is_short else np.format_float_scientific(value, 9, trim="0", exp_digits=1)
+    return text.replace(".0e", "e").replace("+", "").replace("-", "−")
 
 
 def _power(power: int) -> str:

@@ -26,6 +26,7 @@ class Choice(NamedTuple):
     """The likeliest actions of one player, or of all together."""
 
     who: str
+    colour: int
     actions: list[tuple[str, float]]
     others: int
     others_chance: float
@@ -125,14 +126,16 @@ def _choice(game: Game, state: int, player: int | None, chances: Floats, sampled
         for at in shown
     ]
     rest = max(0.0, 1 - math.fsum(chance for _, chance in actions))
-    return Choice(", ".join(map(game.player_name, players)), actions, len(legal) - len(shown), rest, sampled)
+    return Choice(
+        ", ".join(map(game.player_name, players)), players[0], actions, len(legal) - len(shown), rest, sampled
+    )
 
 
 def _grid(game: Game, state: int, chances: Floats) -> Grid | None:
     if game.players != 2 or game.table.legal_count[state].max() > MAX_ACTIONS:
         return None
     legal = [np.flatnonzero(each[state]) for each in game.legal]
-    rows, columns = ([game.action_name(player, action) for action in legal[player]] for player in (0, 1))
+    rows, columns = ([game.action_name(player, int(action)) for action in legal[player]] for player in (0, 1))
     return Grid(rows, columns, chances[np.ix_(*legal)].tolist())
 
 

@@ -67,7 +67,7 @@ def _print_table(result: "Comparison") -> None:
                 str(len(each.seeds)) + ("" if each.reached is None else f" ({each.reached} reached)"),
                 _cell(each.gap, "{:.3g}".format),
                 _cell(each.episodes, "{:,.0f}".format),
-                _cell(each.seconds, "{:.2f}".format),
+                _cell(each.seconds, lambda seconds: f"{seconds:.2g}" if seconds < 10 else f"{seconds:,.0f}"),
                 _cell(each.slope, "{:z.2f}".format),
             )
             for each in result.summaries
