@@ -82,7 +82,7 @@ class Game:
     @cached_property
     def return_bounds(self) -> ReturnBounds:
         """Only for a game with a horizon."""
-        return return_bounds(self.table, self.pairs, self.discount)
+        return return_bounds(self.table, self.pairs, self.discount, self.rewards_cancel)
 
     @property
     def paid_rewards(self) -> Floats:

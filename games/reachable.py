@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from counterplay.games.errors import InputError
-from counterplay.games.kernels import kernel
-from counterplay.games.table import END, Table, cell_count, first_cell, paid
+from counterplay.games.kernels import inlined, kernel
+from counterplay.games.lean import larger, lean_kernel, smaller
+from counterplay.games.table import END, Table, cell_count, first_cell, outcomes_of
 from counterplay.games.types import Bools, Floats, Ints
 
 
@@ -74,12 +75,16 @@ def reachable_pairs(table: Table, initial: Floats, horizon: int | None, limit: i
     return pairs
 
 
-def return_bounds(table: Table, pairs: Pairs, discount: float) -> ReturnBounds:
-    shape = (table.reward.shape[1] + 1, len(pairs.step_start))
-    bounds = ReturnBounds(np.zeros(shape), np.zeros(shape))
-    for column in range(shape[0]):
-        _bound_returns(table, pairs, discount, column, bounds.low[column], bounds.high[column])
-    return bounds
+def return_bounds(table: Table, pairs: Pairs, discount: float, rewards_cancel: bool) -> ReturnBounds:
+    players = table.reward.shape[1]
+    low, high = np.zeros((2, players + 1, len(pairs.step_start)))
+    mirrored = rewards_cancel and players == 2
+    for column in range(1 if mirrored else players + 1):
+        room = np.zeros((2, len(table.rank) + 1, 2))
+        _bound_returns(table, pairs, float(discount), column, room, low[column], high[column])
+    if mirrored:
+        low[1], high[1] = 0.0 - high[0], 0.0 - low[0]
+    return ReturnBounds(low, high)
 
 
 @kernel
@@ -97,26 +102,36 @@ def _mark_successors(table: Table, step: int, states: Ints, seen: Bools, found: 
     return count
 
 
-@kernel
-def _bound_returns(table: Table, pairs: Pairs, discount: float, column: int, low: Floats, high: Floats) -> None:
+@lean_kernel
+def _bound_returns(
+    table: Table, pairs: Pairs, discount: float, column: int, room: Floats, low: Floats, high: Floats
+) -> None:
     players = table.reward.shape[1]
     first, last = (column, column + 1) if column < players else (0, players)
-    later = np.zeros((len(table.rank) + 1, 2))
-    now = np.zeros_like(later)
     for step in range(len(pairs.step_start) - 2, -1, -1):
+        now, later = room[step % 2], room[1 - step % 2]
         for row in range(pairs.step_start[step], pairs.step_start[step + 1]):
             state = pairs.state[row]
             least, most = np.inf, -np.inf
             start = first_cell(table, step, state)
             for cell in range(start, start + cell_count(table, state)):
-                for outcome in range(table.outcome_start[cell], table.outcome_start[cell + 1]):
-                    reward = 0.0
-                    for player in range(first, last):
-                        reward += paid(table, cell, outcome, player)
-                    least = min(least, reward + discount * later[table.next_state[outcome], 0])
-                    most = max(most, reward + discount * later[table.next_state[outcome], 1])
+                reward = _total(table.reward, cell, first, last)
+                worst, best = np.inf, -np.inf
+                for outcome in outcomes_of(table, cell):
+                    if len(table.outcome_reward):
+                        reward = _total(table.outcome_reward, outcome, first, last)
+                    worst = smaller(worst, reward + discount * later[table.next_state[outcome], 0])
+                    best = larger(best, reward + discount * later[table.next_state[outcome], 1])
+                least, most = smaller(least, worst), larger(most, best)
             now[state, 0], now[state, 1] = least, most
             is_first = row == pairs.step_start[step]
-            low[step] = least if is_first else min(low[step], least)
-            high[step] = most if is_first else max(high[step], most)
-        now, later = later, now
+            low[step] = least if is_first else smaller(low[step], least)
+            high[step] = most if is_first else larger(high[step], most)
+
+
+@inlined
+def _total(rewards: Floats, row: int, first: int, last: int) -> float:
+    total: float = rewards[np.uint64(row), np.uint64(first)]
+    for player in range(first + 1, last):
+        total += rewards[row, player]
+    return total

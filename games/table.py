@@ -7,6 +7,8 @@ repeat all the cells once for each step.
 
 from typing import NamedTuple
 
+import numpy as np
+
 from counterplay.games.kernels import inlined
 from counterplay.games.types import Floats, Ints
 
@@ -48,6 +50,12 @@ def cell_count(table: Table, state: int) -> int:
 
 
 @inlined
+def outcomes_of(table: Table, cell: int) -> range:
+    """Unsigned, which spares every look-up the test for an index that counts from the end."""
+    return range(np.uint64(table.outcome_start[np.uint64(cell)]), np.uint64(table.outcome_start[np.uint64(cell + 1)]))
+
+
+@inlined
 def paid(table: Table, cell: int, outcome: int, player: int) -> float:
     """The reward that one outcome of a cell pays."""
     if len(table.outcome_reward):
@@ -59,6 +67,6 @@ def paid(table: Table, cell: int, outcome: int, player: int) -> float:
 def expected_next(table: Table, cell: int, value: Floats) -> float:
     """The mean of `value` [S + 1] over a cell's successors. Its last entry, which END indexes, must be 0."""
     total = 0.0
-    for outcome in range(table.outcome_start[cell], table.outcome_start[cell + 1]):
+    for outcome in outcomes_of(table, cell):
         total += table.probability[outcome] * value[table.next_state[outcome]]
     return total

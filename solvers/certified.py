@@ -17,33 +17,8 @@ from counterplay.games.model import Game
 from counterplay.games.strategy import uniform_strategy
 from counterplay.games.table import Table, cell_count, expected_next, first_cell
 from counterplay.games.types import Floats, Ints
+from counterplay.solvers.history import History
 from counterplay.solvers.play import Play, cell_chances, cells_apart, independent_play, most_cells
-
-
-class History(NamedTuple):
-    """One player's record: an entry for each batch and each pair that the batch visited, batch by batch."""
-
-    step: Ints
-    state: Ints
-    stamp: Ints
-    """How many episodes were finished when the batch ended."""
-    weight: Floats
-    """α: the batch's weight in the pair's running mean. It is 1 at a first visit."""
-    policy: Floats
-    """[·, A]: what the player held during the batch."""
-
-    @classmethod
-    def empty(cls, actions: int) -> "History":
-        step, state = np.zeros((2, 0), np.int32)
-        return cls(step, state, np.zeros(0, np.int64), np.zeros(0), np.zeros((0, actions)))
-
-    @property
-    def episodes(self) -> int:
-        return int(self.stamp[-1]) if len(self.stamp) else 0
-
-    @property
-    def entry_bytes(self) -> int:
-        return sum(array.itemsize for array in self[:-1]) + self.policy.itemsize * self.policy.shape[1]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from counterplay.games.errors import InputError
-from counterplay.games.kernels import kernel
+from counterplay.games.lean import lean_kernel
 from counterplay.games.model import Game
 from counterplay.games.strategy import legal_mask
 from counterplay.games.table import Table, cell_count, expected_next, first_cell
 from counterplay.games.types import Floats, Ints
 from counterplay.solvers.evaluation import Gaps, measure
-from counterplay.solvers.matrix import solve_carefully, solve_stage
+from counterplay.solvers.matrix import solve_matrix, solve_stage
 from counterplay.solvers.mediator import PENALTIES, Mediator, is_obeyed, make_mediator, stage_shape, weigh_welfare
 from counterplay.solvers.play import joint_play
 from counterplay.solvers.stationary import Chain, policy_iteration
@@ -91,13 +91,13 @@ def _solve_carefully(mediator: Mediator, weights: Floats) -> Floats:
     """The stage that the kernel stopped at, with ever higher penalties. An infinite one asks for any equilibrium."""
     for penalty in (*PENALTIES, math.inf):
         cells, columns = weigh_welfare(mediator, weights, penalty)
-        mediator.joint[:cells] = solve_carefully(mediator.stage.payoff[:cells, :columns]).row
+        mediator.joint[:cells] = solve_matrix(mediator.stage.payoff[:cells, :columns]).row
         if is_obeyed(mediator):
             break
     return mediator.joint[:cells]
 
 
-@kernel
+@lean_kernel
 def _solve_layer(
     table: Table, discount: float, later: Floats, mediator: Mediator, weights: Floats, layer: Layer, start: int
 ) -> int:

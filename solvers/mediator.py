@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from counterplay.games.kernels import kernel
+from counterplay.games.lean import larger, lean_kernel, smaller
 from counterplay.games.types import Floats, Ints
 from counterplay.solvers.matrix import Stage, make_stage, solve_stage
 
@@ -46,7 +46,7 @@ def make_mediator(action_counts: Sequence[int], swap: bool = False) -> Mediator:
     return Mediator(np.array(action_counts, np.int64), np.zeros((cells, len(action_counts))), stage.row, swap, stage)
 
 
-@kernel
+@lean_kernel
 def correlate(mediator: Mediator) -> bool:
     """Put an equilibrium in `mediator.joint`, and return whether it passed its check.
 
@@ -58,7 +58,7 @@ def correlate(mediator: Mediator) -> bool:
     for cell in range(cells):
         least, total = 0.0, 0.0
         for deviation in range(deviations):
-            least = min(least, losses[cell, deviation])
+            least = smaller(least, losses[cell, deviation])
         for player in range(len(mediator.counts)):
             total += mediator.payoff[cell, player]
         if least == 0 and total > best_total:
@@ -70,7 +70,7 @@ def correlate(mediator: Mediator) -> bool:
     return True
 
 
-@kernel
+@lean_kernel
 def weigh_welfare(mediator: Mediator, weights: Floats, penalty: float) -> tuple[int, int]:
     """Fill the stage with a game that the equilibrium of the best weighted total solves, and return its shape.
 
@@ -84,7 +84,7 @@ def weigh_welfare(mediator: Mediator, weights: Floats, penalty: float) -> tuple[
         total = 0.0
         for player in range(len(weights)):
             total += weights[player] * (mediator.payoff[cell, player] - mediator.payoff[0, player])
-        game[cell, deviations], low, high = total, min(low, total), max(high, total)
+        game[cell, deviations], low, high = total, smaller(low, total), larger(high, total)
     scale = 1 / (penalty * (high - low)) if high > low else 0.0
     for cell in range(cells):
         game[cell, deviations] = scale * (game[cell, deviations] - high)
@@ -93,7 +93,7 @@ def weigh_welfare(mediator: Mediator, weights: Floats, penalty: float) -> tuple[
     return cells, deviations + 1
 
 
-@kernel
+@lean_kernel
 def is_obeyed(mediator: Mediator) -> bool:
     """Whether `mediator.joint` is an equilibrium."""
     cells, deviations = list_deviations(mediator)
@@ -105,13 +105,13 @@ def is_obeyed(mediator: Mediator) -> bool:
             loss += mediator.joint[cell] * losses[cell, deviation]
             at_stake += mediator.joint[cell] * size
             if size > 0:
-                smallest = min(smallest, size)
+                smallest = smaller(smallest, size)
         if not loss >= -OBEDIENCE * (at_stake + smallest) - 1e-16:
             return False
     return True
 
 
-@kernel
+@lean_kernel
 def list_deviations(mediator: Mediator) -> tuple[int, int]:
     """Fill the stage with what each deviation loses at each cell, as a share of the range of its player's payoffs.
 
@@ -127,7 +127,7 @@ def list_deviations(mediator: Mediator) -> tuple[int, int]:
         stride //= count
         low, high = np.inf, -np.inf
         for cell in range(cells):
-            low, high = min(low, payoff[cell, player]), max(high, payoff[cell, player])
+            low, high = smaller(low, payoff[cell, player]), larger(high, payoff[cell, player])
         if count == 1 or low == high:
             continue
         scale = 1 / (high - low)

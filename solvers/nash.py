@@ -1,17 +1,25 @@
 """Nash value iteration (Shapley 1953): backward induction with a matrix game at each (step, state)."""
 
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import NamedTuple
 
+import numba
 import numpy as np
 
-from counterplay.games.kernels import inlined, kernel
+from counterplay.games.kernels import inlined
+from counterplay.games.lean import lean_kernel
 from counterplay.games.model import Game
 from counterplay.games.table import Table, expected_next, first_cell
 from counterplay.games.types import Floats, Ints
-from counterplay.solvers.matrix import Stage, make_stage, solve_stage, solve_with_highs
+from counterplay.solvers.matrix import Stage, make_stage, solve_matrix, solve_stage
 from counterplay.solvers.play import independent_play
 from counterplay.solvers.response import stationary_deviation
 from counterplay.solvers.stationary import policy_iteration
+
+MAX_THREADS = 8
+CELLS_PER_THREAD = 25_000
+"""A smaller share of a step is solved in less time than it takes to hand it over."""
 
 
 class Equilibrium(NamedTuple):
@@ -25,15 +33,30 @@ class Equilibrium(NamedTuple):
     """With no horizon, a bound on the error of `value`."""
 
 
-def nash_value_iteration(game: Game) -> Equilibrium:
-    """An equilibrium of the two-player game in which player 0 maximizes its return and player 1 minimizes it."""
+class Sweep(NamedTuple):
+    """What backward induction reads and writes. All but `later` have a row for each reachable pair."""
+
+    state: Ints
+    discount: float
+    later: Floats
+    """[S + 1]: the values at the next step, and 0 for the end of the episode."""
+    value: Floats
+    first: Floats
+    second: Floats
+
+
+def nash_value_iteration(game: Game, threads: int | None = None) -> Equilibrium:
+    """An equilibrium of the two-player game in which player 0 maximizes its return and player 1 minimizes it.
+
+    The states of a large step are shared among `threads`, whose number does not change the result.
+    """
     if game.horizon is not None:
-        return _backward(game)
+        return _backward(game, threads)
     game = game.opposed_to(0)
 
     # Hoffman and Karp's method: player 0 improves its strategy, and each one is worth what it guarantees.
     def improve(values: Floats) -> tuple[Floats, tuple[Floats, Floats]]:
-        return _backward(game, values)[:2]
+        return _backward(game, threads, values)[:2]
 
     def guaranteed(strategies: tuple[Floats, Floats], values: Floats) -> Floats:
         return -stationary_deviation(game, independent_play(game, strategies), 1, False, -values).values
@@ -42,55 +65,62 @@ def nash_value_iteration(game: Game) -> Equilibrium:
     return Equilibrium(found.values, found.choice, found.error)
 
 
-def _backward(game: Game, final: Floats | None = None) -> Equilibrium:
+def _backward(game: Game, threads: int | None, final: Floats | None = None) -> Equilibrium:
     """Backward induction. A game with no horizon has one step, after which its states are worth `final`."""
     pairs = game.pairs
-    stage = make_stage(*game.action_counts)
-    value = np.zeros(pairs.size)
     first, second = (np.zeros((pairs.size, count)) for count in game.action_counts)
-    later = np.zeros(game.state_count + 1)
+    sweep = Sweep(
+        pairs.state, float(game.discount), np.zeros(game.state_count + 1), np.zeros(pairs.size), first, second
+    )
     if final is not None:
-        later[pairs.state] = final
-    for step in reversed(range(game.horizon or 1)):
-        rows = pairs.rows(step)
-        states = pairs.state[rows]
-        layer = Equilibrium(value[rows], (first[rows], second[rows]))
-        row = 0
-        while (row := _solve_layer(game.table, step, states, game.discount, later, stage, layer, row)) < len(states):
-            legal = [mask[states[row]] for mask in game.legal]
-            answer = solve_with_highs(stage.payoff[: legal[0].sum(), : legal[1].sum()])
-            layer.value[row], first[rows][row, legal[0]], second[rows][row, legal[1]] = answer
-            row += 1
-        later[states] = layer.value
-    return Equilibrium(value, (first, second))
+        sweep.later[pairs.state] = final
+    most_threads, cells_per_state = threads or _usable_cores(), game.table.cell_start[-1] / game.state_count
+    with ThreadPoolExecutor(most_threads) as pool:
+        stage = make_stage(*game.action_counts)
+        for step in reversed(range(game.horizon or 1)):
+            start, stop = pairs.step_start[step : step + 2].tolist()
+            parts = min(most_threads, stop - start, int((stop - start) * cells_per_state / CELLS_PER_THREAD))
+            if parts > 1:
+                edges = [start + (stop - start) * part // parts for part in range(parts + 1)]
+                list(pool.map(partial(_solve_rows, game, sweep, None, step), edges, edges[1:]))
+            else:
+                _solve_rows(game, sweep, stage, step, start, stop)
+            sweep.later[pairs.state[start:stop]] = sweep.value[start:stop]
+    return Equilibrium(sweep.value, (first, second))
 
 
-@kernel
-def _solve_layer(
-    table: Table,
-    step: int,
-    states: Ints,
-    discount: float,
-    later: Floats,
-    stage: Stage,
-    layer: Equilibrium,
-    start: int,
-) -> int:
-    """Solve the states from row `start` on. Stop at one that the simplex misses, and return its row."""
-    for row in range(start, len(states)):
-        state = states[row]
-        rows, columns = table.legal_count[state, 0], table.legal_count[state, 1]
+def _usable_cores() -> int:
+    return min(MAX_THREADS, numba.config.NUMBA_NUM_THREADS)
+
+
+def _solve_rows(game: Game, sweep: Sweep, stage: Stage | None, step: int, row: int, stop: int) -> None:
+    # A thread makes its own stage, with rows to spare so that it shares no cache line with another's.
+    stage = stage or make_stage(*(count + 8 for count in game.action_counts))
+    while (row := _solve_until_miss(game.table, sweep, stage, step, row, stop)) < stop:
+        rows, columns = (legal[sweep.state[row]] for legal in game.legal)
+        answer = solve_matrix(stage.payoff[: rows.sum(), : columns.sum()])
+        sweep.value[row], sweep.first[row, rows], sweep.second[row, columns] = answer
+        row += 1
+
+
+@lean_kernel
+def _solve_until_miss(table: Table, sweep: Sweep, stage: Stage, step: int, start: int, stop: int) -> int:
+    """Solve the pairs from row `start` to `stop`. Halt at one whose answer fails its check, and return its row."""
+    for row in range(start, stop):
+        state = sweep.state[row]
+        rows, columns = np.int64(table.legal_count[state, 0]), np.int64(table.legal_count[state, 1])
         cell = first_cell(table, step, state)
         for i in range(rows):
             for j in range(columns):
-                stage.payoff[i, j] = table.reward[cell, 0] + discount * expected_next(table, cell, later)
+                to_come = expected_next(table, cell, sweep.later)
+                stage.payoff[i, j] = table.reward[np.uint64(cell), 0] + sweep.discount * to_come
                 cell += 1
-        layer.value[row], exact = solve_stage(stage, np.int64(rows), np.int64(columns))  # type: ignore[arg-type]
+        sweep.value[row], exact = solve_stage(stage, rows, columns)  # type: ignore[arg-type]
         if not exact:
             return row
-        _spread(table, state, 0, stage.row, layer.strategies[0], row)
-        _spread(table, state, 1, stage.column, layer.strategies[1], row)
-    return len(states)
+        _spread(table, state, 0, stage.row, sweep.first, row)
+        _spread(table, state, 1, stage.column, sweep.second, row)
+    return stop
 
 
 @inlined

@@ -6,7 +6,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from counterplay.games.kernels import kernel
+from counterplay.games.lean import lean_kernel
 from counterplay.games.model import Game
 from counterplay.games.table import Table
 from counterplay.games.types import Floats, Ints
@@ -132,7 +132,7 @@ def _largest(array: Floats) -> float:
     return float(np.abs(array).max())
 
 
-@kernel
+@lean_kernel
 def _fill_chances(table: Table, play: Play, states: Ints, chances: Floats) -> None:
     for row in range(len(states)):
         cell_chances(table, play, row, states[row], chances[table.cell_start[states[row]] :])

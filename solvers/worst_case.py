@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from counterplay.games.errors import InputError
-from counterplay.games.kernels import kernel
+from counterplay.games.lean import lean_kernel
 from counterplay.games.model import Game
 from counterplay.games.reachable import Pairs
 from counterplay.games.strategy import uniform_strategy
@@ -65,7 +65,7 @@ def _decompose(game: Game, play: Play, player: int, value: Floats) -> tuple[Floa
     return by_pair[0], by_pair[1]
 
 
-@kernel
+@lean_kernel
 def _forward(
     table: Table,
     pairs: Pairs,
