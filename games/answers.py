@@ -166,7 +166,7 @@ def _check_hashable(value: Any, kind: str) -> None:
 
 
 def _check_probability(probability: Any) -> None:
-    if not (isinstance(probability, _NUMBERS) and probability >= 0):
+    if not (isinstance(probability, _NUMBERS) and float(probability) >= 0):
         raise Malformed(f"a probability is {show(probability)}")
 
 

@@ -13,9 +13,9 @@ if TYPE_CHECKING:
     from rich.progress import Progress
 
 MAX_OUTCOMES = 2_000_000
-MAX_SECONDS = 15
+MAX_SECONDS = 12
 """Of processor time. This and `MAX_BYTES` stop rules whose states grow, or that are slow, short of the count."""
-MAX_BYTES = 2 * 2**30
+MAX_BYTES = 1_500_000_000
 QUIET_SECONDS = 0.5
 """An enumeration that is over sooner shows no bar."""
 REVIEW_SECONDS = 0.1
@@ -70,7 +70,7 @@ class Budget:
         if self._is_default and time.thread_time() - self._cpu_before > MAX_SECONDS:
             raise TooLarge(f"it was not finished after {MAX_SECONDS} s and {self.listed:,} outcomes")
         if self._is_default and _peak_bytes() - self._bytes_before > MAX_BYTES:
-            raise TooLarge(f"its states took {MAX_BYTES / 2**30:.2g} GB after {self.listed:,} outcomes")
+            raise TooLarge(f"its states took {MAX_BYTES / 1e9:.2g} GB after {self.listed:,} outcomes")
         if error_console().is_terminal:
             self._bar = self._bar or _start_bar()
             self._bar.update(self._bar.task_ids[0], completed=self.listed, total=self.expected, refresh=True)

@@ -11,7 +11,7 @@ import numpy as np
 
 from counterplay.games.answers import fault, show
 from counterplay.games.budget import Budget, TooLarge
-from counterplay.games.build import Outcomes, build_game
+from counterplay.games.build import MAX_PLAYERS, Outcomes, build_game
 from counterplay.games.errors import InputError
 from counterplay.games.explorer import Explorer
 from counterplay.games.kernels import kernel
@@ -21,7 +21,6 @@ from counterplay.games.table import END
 from counterplay.games.types import Bools, Ints
 from counterplay.games.user_code import describe_failure
 
-MAX_PLAYERS = 32
 NO_OP = "no-op"
 REQUIRED = {"start": "self", "actions": "self, state, player", "outcomes": "self, state, actions"}
 
@@ -66,11 +65,11 @@ def _build(rules: Rules, name: str, horizon: float | None, discount: float | Non
     steps = None if horizon is None or horizon == math.inf else int(horizon)
 
     with closing(Budget(max_size)) as budget:
+        depth = steps or (MAX_HORIZON if discount == 1 else budget.limit)
         explorer = Explorer(rules, players, budget)
-        # Each step finds a new state, so with a discount the limit on outcomes is also one on depth.
-        explorer.explore(steps or (MAX_HORIZON if discount == 1 else budget.limit))
+        explorer.explore(depth)
     if steps is None and explorer.cut_short:
-        raise TooLarge("play can go on for longer than " + f"{MAX_HORIZON if discount == 1 else budget.limit:,} steps")
+        raise TooLarge(f"play can last more than {depth:,} steps")
 
     size_limit = max(MAX_SIZE, budget.limit)
     actions = [menus.actions() for menus in explorer.menus]

@@ -53,7 +53,7 @@ class Menus:
         masks = np.zeros((len(self._menus), len(column)), np.bool_)
         for mask, menu in zip(masks, self._menus, strict=True):
             mask[[column[action] for action in menu]] = True
-        return masks[np.asarray(self._of_state)]
+        return masks.take(self._of_state, axis=0)
 
 
 class Explorer:

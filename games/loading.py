@@ -16,12 +16,12 @@ from counterplay.games.errors import InputError
 from counterplay.games.model import MAX_HORIZON, MAX_SIZE, Game
 from counterplay.games.rules import Rules
 from counterplay.games.specs import bind_options, parse_count, parse_spec
-from counterplay.games.storage import read_arrays
+from counterplay.games.storage import read_arrays, reading
+from counterplay.games.tables import TABLE_SUFFIXES
 from counterplay.games.user_code import describe_failure, load_object
 
 GameSource: TypeAlias = Game | Rules | type[Rules] | str | os.PathLike[str]
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 SUFFIXES = (*TABLE_SUFFIXES, ".nfg", ".npz")
 
 
@@ -124,12 +124,11 @@ def _call(build: Callable[..., Any], name: str, options: Mapping[str, str], over
 
 
 def _from_file(path: Path, overrides: Overrides) -> Game:
-    path = Path(os.path.expanduser(path))  # noqa: PTH111 (Path.expanduser raises on an unknown user)
     suffix = path.suffix.lower()
-    if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
-        raise InputError(f"{path} is a folder, not a game")
     if not os.path.lexists(path):
         raise InputError(f"{path}: no such file")
+    if path.is_dir():
+        raise InputError(f"{path} is a folder, not a game")
     if suffix == ".py":
         raise InputError(f"say which class of the file holds the rules, as in {path}:MyGame")
     limits: dict[str, Any] = overrides._replace(max_size=overrides.max_size or MAX_SIZE)._asdict()
@@ -143,11 +142,10 @@ def _from_file(path: Path, overrides: Overrides) -> Game:
         return read_nfg(path, **limits)
     if suffix != ".npz":
         raise InputError(f"{path}: a game file must end in {', '.join(SUFFIXES)}, or be rules, as in rules.py:MyGame")
-    stored: dict[str, Any] = read_arrays(path)
-    try:
-        return from_arrays(**stored | overrides.fields() | {"name": path.name, "max_size": limits["max_size"]})
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
+    given: dict[str, Any] = read_arrays(path) | overrides.fields()
+    given |= {"name": path.name, "max_size": limits["max_size"]}
+    with reading(path):
+        return from_arrays(**given)
 
 
 def _horizon(given: float | str | None) -> float | None:

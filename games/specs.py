@@ -4,7 +4,7 @@ import inspect
 import re
 import typing
 from collections.abc import Callable, Container, Mapping
-from decimal import Decimal, InvalidOperation
+from decimal import Decimal, DecimalException
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -46,7 +46,7 @@ def parse_count(text: str | float) -> int:
         number = Decimal(str(text))
         if abs(number) < 2**63 and number == int(number):
             return int(number)
-    except InvalidOperation:
+    except DecimalException:
         pass
     raise InputError(f"{text!r} is not a whole number of a usable size")
 

@@ -86,5 +86,6 @@ def _is_users(filename: str) -> bool:
 
     ours = Path(counterplay.games.__file__).parent.parent
     layers = ("counterplay", "coordinator", "server", "agent", "protocol", "solvers", "games")
-    libraries = [*map(sysconfig.get_path, ("stdlib", "purelib", "platlib")), *(ours / layer for layer in layers)]
+    libraries = [Path(sysconfig.get_path(kind)) for kind in ("stdlib", "purelib", "platlib")]
+    libraries += [ours / layer for layer in layers]
     return not filename.startswith("<frozen") and not any(map(Path(filename).is_relative_to, libraries))

@@ -1,6 +1,6 @@
 """The Big Match: guess a coin each day, but one of the two guesses fixes that day's payoff for good.
 
-Source: after Gillette (1957), and Blackwell and Ferguson (1968), The Big Match.
+Source: after Gillette (1957), and Blackwell and Ferguson (1968).
 """
 
 from dataclasses import dataclass

@@ -1,6 +1,6 @@
 """Two walkers on a grid must cross each other's path to reach their goals, and collisions hurt. General-sum.
 
-Source: after the grid games of Hu and Wellman (2003), Nash Q-learning for general-sum stochastic games.
+Source: after the grid games of Hu and Wellman (2003).
 """
 
 from dataclasses import dataclass

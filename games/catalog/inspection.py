@@ -1,6 +1,6 @@
 """An inspector with fewer inspections than periods tries to catch a single violation.
 
-Source: after Dresher (1962), A sampling inspection problem in arms control agreements.
+Source: after Dresher (1962).
 """
 
 from dataclasses import dataclass

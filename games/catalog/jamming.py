@@ -1,6 +1,6 @@
 """A sender looks for a free radio channel in each time slot, and a jammer tries to block it.
 
-Source: after Zhu, Li, Han and Başar (2010), as modelled in the PRISM-games test jamming4.
+Source: after Zhu, Li, Han and Başar, as modelled in the PRISM-games test jamming4.
 """
 
 import itertools

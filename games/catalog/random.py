@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from counterplay.games.arrays import from_arrays
-from counterplay.games.enumeration import MAX_PLAYERS
+from counterplay.games.build import MAX_PLAYERS, check_size
 from counterplay.games.errors import InputError
 from counterplay.games.model import MAX_SIZE, Game
 
@@ -39,8 +39,7 @@ def random_game(
     rng = np.random.default_rng(seed)
     counts = [actions] * players if min_actions is None else rng.integers(min_actions, actions + 1, players).tolist()
     grid = (states, *counts)
-    if (size := math.prod(grid) * successors) > max_size:
-        raise InputError(f"it would have {size:,} outcomes, and the limit is {max_size:,}; raise it with --max-size")
+    check_size(math.prod(grid) * successors, "outcomes", max_size)
     return from_arrays(
         max_size=max_size,
         next_states=rng.integers(states, size=(*grid, successors), dtype=np.int32),

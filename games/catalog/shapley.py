@@ -1,6 +1,6 @@
 """Shapley's game: rock-paper-scissors in which losing costs nothing, so that simple learners cycle. General-sum.
 
-Source: after Shapley (1964), Some topics in two-person games.
+Source: after Shapley (1964).
 """
 
 from dataclasses import dataclass
