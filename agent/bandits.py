@@ -70,9 +70,9 @@ class Tsallis(NamedTuple):
 
 _BASELINE, _NOISE, _SHARE, _GAINS = range(4)
 """A row of memory holds running means: of the target, its squared surprise, the share, and each action's advantage."""
-_LEAST_NOISE = 0.1
+_LEAST_NOISE = 0.04
 """After t visits the noise counts as at least this over t, since a few equal targets prove little."""
-_LAG = 0.5
+_LAG = 0.45
 """Holds the rate down while one batch is a large part of all the visits."""
 
 

@@ -11,7 +11,7 @@ class Constants:
     """A is the number of legal actions, and t the visits to a pair. Bonuses are shares of the range of returns."""
 
     bonus: float
-    """β = bonus · √(A/t) + early_bonus · A/t. The paper has H·A under the root."""
+    """β = bonus · √(σ² A/t) + early_bonus · A/t. σ² is the variance of the batch's targets, or H in the paper."""
     early_bonus: float
     exploration: float
     """Uniform play is mixed in with weight exploration · √(A/t)."""
@@ -26,23 +26,27 @@ class Constants:
     average_power: float
     drift: float
     """The value's and the average's powers grow by this share for each step ahead, since far targets move more."""
+    trim: float
+    """The output drops trim/√t of its likeliest action's probability from every action: what is that rare is noise."""
     batch: float
     """After n episodes of a game with S states, a batch holds at most batch · √(S n), and at least one."""
 
     @classmethod
     def tuned(cls, seating: Seating) -> "Constants":
         return cls(
-            bonus=0.05,
-            early_bonus=0.11,
+            bonus=0.3,
+            early_bonus=0.35,
             exploration=0.5,
-            rate=0.35,
+            rate=0.39,
             prediction=1.6,
             damping=0.005,
-            value_power=2.0,
-            bandit_power=1.35,
-            average_power=1.4,
-            drift=0.15,
-            batch=0.75,
+            value_power=2.6,
+            # In a general-sum game the answer is the server's average of joint play, whose power is 2.
+            bandit_power=1.25 if seating.zero_sum or seating.players == 1 else 2.0,
+            average_power=1.5,
+            drift=0.08,
+            trim=0.6,
+            batch=0.62,
         )
 
     @classmethod
@@ -60,6 +64,7 @@ class Constants:
             bandit_power=power,
             average_power=power,
             drift=0.0,
+            trim=0.0,
             batch=0.0,
         )
 

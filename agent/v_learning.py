@@ -16,12 +16,13 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from counterplay.agent.bandits import Bandit, ExponentialWeights, Tsallis
-from counterplay.agent.certificate import Recorder
+from counterplay.agent.history_recorder import HistoryRecorder
 from counterplay.agent.interface import Agent, Step
 from counterplay.agent.pair_tables import PairTables
 from counterplay.agent.sampling import draw_actions
 from counterplay.agent.v_constants import Constants
-from counterplay.agent.visits import Visits, find_targets, sum_by_pair
+from counterplay.agent.visits import Visits, find_targets, row_sums, sum_by_pair
+from counterplay.games.errors import InputError
 from counterplay.games.kernels import kernel
 from counterplay.games.policy import Policy
 from counterplay.games.types import Arrays, Bools, Floats, Ints
@@ -72,12 +73,15 @@ class VLearning(Agent):
         bandit_power: float | None = None,
         average_power: float | None = None,
         drift: float | None = None,
+        trim: float | None = None,
         batch: float | None = None,
         certify: bool = False,
         record_mb: float = 256,
     ) -> None:
         super().__init__(seating, rng)
         self.follows_paper = preset == "paper"
+        if self.follows_paper and (prediction is not None or damping is not None):
+            raise InputError("prediction and damping belong to the default bandit, which preset=paper does not use")
         self.constants = (Constants.paper(seating) if self.follows_paper else Constants.tuned(seating)).replaced(
             bonus=bonus,
             early_bonus=early_bonus,
@@ -89,9 +93,10 @@ class VLearning(Agent):
             bandit_power=bandit_power,
             average_power=average_power,
             drift=drift,
+            trim=trim,
             batch=batch,
         )
-        self.pace = Pace(share=0.1, root=self.constants.batch * math.sqrt(seating.state_count))
+        self.pace = Pace(share=0.2, root=self.constants.batch * math.sqrt(seating.state_count))
         self.bandit = self.make_bandit()
         self._low, self._high = seating.bounds[0].return_low, seating.bounds[0].return_high
         spans = self._high - self._low
@@ -104,7 +109,7 @@ class VLearning(Agent):
             Tables(grid.astype(bool), column, column, column, memory, grid, grid, grid, column.astype(np.int32))
         )
         self._found: dict[int, Ints] = {}
-        self._recorder = Recorder(actions, record_mb) if certify else None
+        self._recorder = HistoryRecorder(actions, record_mb) if certify else None
 
     @property
     def tables(self) -> Tables:
@@ -119,8 +124,8 @@ class VLearning(Agent):
     def bonus(self, visits: Visits) -> Floats:
         """β for each pair, [k], as a share of the range of returns."""
         doubt = visits.choices / visits.total
-        horizon = self.seating.horizon if self.follows_paper else 1
-        return self.constants.bonus * np.sqrt(horizon * doubt) + self.constants.early_bonus * doubt
+        spread = self.seating.horizon if self.follows_paper else visits.variance
+        return self.constants.bonus * np.sqrt(spread * doubt) + self.constants.early_bonus * doubt
 
     def next_policy(self, visits: Visits) -> Floats:
         """Update each pair's bandit and return its policy: [k, A], zero where illegal."""
@@ -150,7 +155,11 @@ class VLearning(Agent):
         self._found.clear()
 
     def policy(self, seat: int) -> Policy:
-        return self._pairs.as_policy(self.tables.average)
+        size = len(self._pairs)
+        average, visits = self.tables.average[:size], self.tables.visits[:size, None]
+        cut = np.minimum(0.5, self.constants.trim / np.sqrt(visits)) * average.max(axis=1, keepdims=True)
+        kept = np.maximum(average - cut, 0.0)
+        return self._pairs.as_policy(kept / row_sums(kept)[:, None])
 
     def current_policy(self, seat: int) -> Policy:
         return self._pairs.as_policy(self.tables.policy)
@@ -184,17 +193,14 @@ class VLearning(Agent):
         rows, counts, sums, squares = sum_by_pair(
             rows, step.actions, targets, self._low[h], self._spans[h], tables.places, actions
         )
-        ones = np.ones(actions)
-        new, legal = counts @ ones, tables.legal.take(rows, axis=0)
+        new, legal, policy = row_sums(counts), tables.legal.take(rows, axis=0), tables.policy.take(rows, axis=0)
         total = tables.visits[rows] = tables.visits.take(rows) + new
-        return Visits(rows, new, total, legal @ ones, legal, tables.policy.take(rows, axis=0), counts, sums, squares)
+        return Visits(rows, new, total, row_sums(legal), legal, policy, counts, sums, squares)
 
     def _update_values(self, h: int, visits: Visits, alpha: Floats) -> None:
         tables, rows = self.tables, visits.rows
-        mean_target = np.einsum("ka->k", visits.sums) / visits.new
-        estimate = tables.estimate[rows] = (1 - alpha) * tables.estimate.take(rows) + alpha * (
-            mean_target + self.bonus(visits)
-        )
+        estimate = (1 - alpha) * tables.estimate.take(rows) + alpha * (visits.mean + self.bonus(visits))
+        tables.estimate[rows] = estimate
         tables.value[rows] = np.minimum(self._low[h] + self._spans[h] * estimate, self._high[h])
 
     def _steps_ahead(self, h: int) -> float:

@@ -7,6 +7,8 @@ import numpy as np
 from counterplay.games.kernels import inlined, kernel
 from counterplay.games.types import Bools, Floats, Ints
 
+_ROUNDING = 1e-12
+
 
 class Visits(NamedTuple):
     """What was seen in k pairs of one step. A *target* is r + V′, scaled so that returns lie between 0 and 1."""
@@ -30,9 +32,26 @@ class Visits(NamedTuple):
     squares: Floats
     """[k, A]: the sum of their squares."""
 
+    @property
+    def mean(self) -> Floats:
+        """[k]: the mean target in this batch."""
+        return row_sums(self.sums) / self.new
+
+    @property
+    def variance(self) -> Floats:
+        """[k]"""
+        variance = row_sums(self.squares) / self.new - self.mean**2
+        return np.where(variance > _ROUNDING, variance, 0.0)
+
     def weight(self, power: float) -> Floats:
         """[k]: α, the weight of these visits in a running mean."""
         return _weights(self.new, self.total, float(power))
+
+
+def row_sums(array: Floats | Bools) -> Floats:
+    """For short rows this is many times as fast as `sum(axis=1)`."""
+    sums: Floats = np.einsum("ka->k", array, dtype=np.float64)
+    return sums
 
 
 @inlined

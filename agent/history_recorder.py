@@ -5,16 +5,21 @@ import logging
 import numpy as np
 
 from counterplay.agent.pair_tables import with_room
+from counterplay.games.errors import InputError
 from counterplay.games.types import Arrays, Floats, Ints
-from counterplay.solvers.certified import History
+from counterplay.solvers.history import History
+
+MAX_MEGABYTES = 8000
 
 log = logging.getLogger(__name__)
 
 
-class Recorder:
+class HistoryRecorder:
     """Keeps whole batches until one no longer fits. What it has by then certifies the episodes up to there."""
 
     def __init__(self, actions: int, megabytes: float) -> None:
+        if not 0 < megabytes <= MAX_MEGABYTES:
+            raise InputError(f"record_mb is {megabytes:g}; it must be above 0 and at most {MAX_MEGABYTES:,}")
         self._megabytes = megabytes
         self._history = History.empty(actions)
         self._size = 0
