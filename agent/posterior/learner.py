@@ -54,6 +54,7 @@ class PosteriorLearner(Agent):
         bounds = seating.bounds[0]
         self._gamma = gamma / (float(bounds.return_high[0] - bounds.return_low[0]) or 1)
         self._rounds = 0
+        self._equilibrium = remembered(nash_value_iteration)
         self._main: dict[int, PolicySampler] = {}
         """πᵗ, for each seat held."""
         self._playing: dict[int, PolicySampler] = {}
@@ -78,7 +79,7 @@ class PosteriorLearner(Agent):
         return self._main[seat].policy
 
     def figures(self) -> dict[str, float]:
-        return self.models.diagnostics.means()
+        return self.models.figures()
 
     def snapshot(self) -> Arrays:
         arrays = {f"models.{name}": array for name, array in self.models.snapshot().items()}
@@ -97,24 +98,17 @@ class PosteriorLearner(Agent):
     def _draw_main(self, seat: int) -> tuple[Game, Floats]:
         """Draw f ∝ p⁰(f)·exp(γV*_f + ΣL), and make its Nash policy the seat's πᵗ."""
         game, equilibrium = self._draw(
-            seat, nash_value_iteration, lambda game, solved: sign(seat) * game.mean_at_start(solved.value)
+            seat, self._equilibrium, lambda game, solved: sign(seat) * game.mean_at_start(solved.value)
         )
         self._main[seat] = self._playing[seat] = PolicySampler(self.models.policy(game, equilibrium.strategies[seat]))
         return game, equilibrium.strategies[seat]
 
     def _draw(self, favoured: int, solve: Callable[[Game], T], value: Callable[[Game, T], float]) -> tuple[Game, T]:
         """A model tilted toward the `value` of its solution to the favoured player, and that solution."""
-        solutions: WeakKeyDictionary[Game, T] = WeakKeyDictionary()
-
-        def solution(game: Game) -> T:
-            if game not in solutions:
-                solutions[game] = solve(game)
-            return solutions[game]
-
         game = self.models.draw_tilted(
-            lambda game: self._gamma * value(game, solution(game)), favoured, self._moves, self.rng
+            lambda game: self._gamma * value(game, solve(game)), favoured, self._moves, self.rng
         )
-        return game, solution(game)
+        return game, solve(game)
 
     def _actions(self, seat: int, view: View, legal: Bools) -> Ints:
         actions = self._playing[seat].draw(view._replace(legal=legal), self.rng)
@@ -122,3 +116,15 @@ class PosteriorLearner(Agent):
             place = allowed.argmin()
             raise ruled_out(f"player {seat}'s action {actions[place]} is illegal in state {view.states[place]}")
         return actions
+
+
+def remembered(solve: Callable[[Game], T]) -> Callable[[Game], T]:
+    """`solve`, which keeps its answer for a game for as long as anything holds that game."""
+    answers: WeakKeyDictionary[Game, T] = WeakKeyDictionary()
+
+    def answer(game: Game) -> T:
+        if game not in answers:
+            answers[game] = solve(game)
+        return answers[game]
+
+    return answer

@@ -55,6 +55,10 @@ class ModelClass(Stateful, ABC):
         """A strategy in one of the class's games, as a policy for the true one."""
         return to_policy(game, strategy)
 
+    def figures(self) -> dict[str, float]:
+        """How well the sampler is doing, for the metrics."""
+        return self.diagnostics.means()
+
     def draw_tilted(self, tilt: Callable[[Game], float], favoured: int, moves: int, rng: np.random.Generator) -> Game:
         """A draw from prior × likelihood × exp(tilt), by `moves` steps of Metropolis's rule.
 

@@ -1,14 +1,21 @@
 """Posterior sampling in both seats (Qiu, Dai, Zhong, Wang, Yang and Zhang 2023)."""
 
+from collections.abc import Sequence
+from functools import cached_property
+
 import numpy as np
 
-from counterplay.agent.posterior.learner import PosteriorLearner
+from counterplay.agent.interface import Step
+from counterplay.agent.posterior.learner import PosteriorLearner, remembered
 from counterplay.agent.sampling import PolicySampler
 from counterplay.games.model import Game
 from counterplay.games.strategy import fit, to_policy, uniform_strategy
-from counterplay.games.types import Floats, Ints
+from counterplay.games.types import Arrays, Floats, Ints
 from counterplay.protocol.messages import View
 from counterplay.solvers.response import Response, best_response
+
+WANDERING = 4
+"""A state is played uniformly with chance WANDERING × its joint actions ÷ its visits."""
 
 
 class PosteriorSelfPlay(PosteriorLearner):
@@ -16,7 +23,8 @@ class PosteriorSelfPlay(PosteriorLearner):
 
     1. Draw f̄ ∝ p⁰(f)·exp(γV*_f + ΣL). Its Nash policy is πᵗ.
     2. Draw f̲ ∝ q⁰(f)·exp(−γV_f^{πᵗ,*} + ΣL). The exploiter plays the best response to πᵗ in it.
-    3. Collect data with those two.
+    3. Collect data with those two. The default also wanders in little-known states, since a best response is pure
+       and would spend a whole batch on one of their joint actions.
 
     `current_policy` gives the main policies (πᵗ, νᵗ), whose gaps the regret adds up, and never the exploiter's.
     """
@@ -32,11 +40,35 @@ class PosteriorSelfPlay(PosteriorLearner):
 
     def act(self, view: View) -> Ints:
         assert view.all_legal is not None
-        return np.stack([self._actions(seat, view, legal) for seat, legal in enumerate(view.all_legal)])
+        moves = np.stack([self._actions(seat, view, legal) for seat, legal in enumerate(view.all_legal)])
+        if not self._is_paper:
+            cells = np.prod([legal.sum(axis=1) for legal in view.all_legal], axis=0)
+            visits = self._visits[view.states] / (self.seating.horizon if self.seating.by_step else 1)
+            for row, legal in zip(moves, view.all_legal, strict=True):
+                wanders = self.rng.random(len(row)) * visits < WANDERING * cells
+                row[wanders] = (self.rng.random(legal[wanders].shape) + legal[wanders]).argmax(axis=1)
+        return moves
+
+    def learn(self, batch: Sequence[Step]) -> None:
+        for step in batch:
+            np.add.at(self._visits, step.view.states, 1)
+        super().learn(batch)
+
+    def snapshot(self) -> Arrays:
+        return super().snapshot() | {"visits": self._visits}
+
+    def restore(self, snapshot: Arrays) -> None:
+        super().restore(snapshot)
+        self._visits[:] = snapshot["visits"]
+
+    @cached_property
+    def _visits(self) -> Ints:
+        return np.zeros(self.seating.state_count, np.int64)
 
     def _draw_exploiter(self, seat: int, drawn: Game, target: Floats) -> None:
         """`target` is the main player's strategy in the game `drawn`."""
 
+        @remembered
         def exploit(game: Game) -> Response:
             fitted = target if game.pairs is drawn.pairs else fit(game, to_policy(drawn, target), 1 - seat).strategy
             own = uniform_strategy(game, seat)
