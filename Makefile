@@ -4,7 +4,7 @@ BIN := $(abspath $(VENV))/bin
 PROTOC = PATH="$(BIN):$$PATH" $(BIN)/python -m grpc_tools.protoc -Iproto proto/counterplay/v1/game.proto \
 	--python_out=$(1) --grpc_python_out=$(1) --mypy_out=quiet:$(1) --mypy_grpc_out=quiet:$(1)
 
-.PHONY: run test test-cluster lint bench stubs
+.PHONY: run test test-faults test-cluster cluster lint bench stubs
 
 run: $(VENV)/.product
 	$(BIN)/counterplay run soccer --episodes 1e7
@@ -12,8 +12,14 @@ run: $(VENV)/.product
 test: $(VENV)/.development
 	$(BIN)/python -m pytest -q
 
+test-faults: $(VENV)/.development
+	KILLS=50 $(BIN)/python -m pytest -q tests/runs/test_faults.py
+
 test-cluster: $(VENV)/.development
 	$(BIN)/python -m pytest -q -m cluster tests/cluster
+
+cluster: $(VENV)/.product
+	$(BIN)/python deploy/bundle.py
 
 bench: $(VENV)/.peers
 	$(BIN)/python benchmarks/run.py $(TOPICS)

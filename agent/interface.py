@@ -1,7 +1,7 @@
 """The one interface of every player: our learners, a user's own, bots and people."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -40,11 +40,11 @@ class Agent:
     """Ask for the others' legal actions and, after each step, their moves."""
     sees_text: bool = False
     """Ask for each state's name and board."""
-    centralized: bool = False
+    centralized: ClassVar[bool] = False
     """One agent plays every seat. It sees others, and `act` returns [m, n]."""
     equilibrium: Literal["cce", "ce"] = "cce"
     """The gap that `--until` watches in a general-sum game."""
-    regret: Literal["adversarial", "self-play"] | None = None
+    regret: ClassVar[Literal["adversarial", "self-play"] | None] = None
     """Which regret the coordinator should add up from `current_policy`, if any."""
 
     def __init__(self, seating: Seating, rng: np.random.Generator) -> None:

@@ -1,7 +1,6 @@
 """Decides who fills each seat, and refuses a line-up that cannot play, before anything is started."""
 
 import hashlib
-import math
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -55,10 +54,9 @@ def derive_seed(seed: int, role: str) -> int:
 
 def require_horizon(game: Game) -> None:
     if game.horizon is None:
-        suggested = math.ceil(math.log(0.01) / math.log(game.discount)) if game.discount else 1
         raise InputError(
             "episodes must end, so give this game a horizon: "
-            f"--horizon {suggested} leaves out about 1% of the discounted weight"
+            f"--horizon {game.effective_horizon()} leaves out about 1% of the discounted weight"
         )
 
 

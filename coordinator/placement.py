@@ -1,10 +1,14 @@
 """Chooses a node for each role: separate machines while there are enough, and the labels that were asked for."""
 
+import logging
+import time
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from counterplay.games.errors import InputError, RunError, unknown
+
+JOIN_SECONDS = 600.0
 
 
 class Node(NamedTuple):
@@ -27,6 +31,21 @@ def live_nodes() -> list[Node]:
         for node in ray.nodes()
         if node["Alive"]
     ]
+
+
+def wait_for_nodes(count: int) -> None:
+    """Workers join some time after `ray up` returns."""
+    deadline, seen = time.monotonic() + JOIN_SECONDS, 0
+    while len(nodes := live_nodes()) < count:
+        if time.monotonic() > deadline:
+            raise RunError(
+                f"the cluster cannot fit the run: it needs {count} nodes, and after {JOIN_SECONDS:g} seconds "
+                f"the live ones are {'; '.join(map(_describe, nodes))}"
+            )
+        if len(nodes) != seen:
+            seen = len(nodes)
+            logging.getLogger(__name__).info("Waiting for nodes: %d of %d are up.", seen, count)
+        time.sleep(0.5)
 
 
 def check_pins(pins: Mapping[str, str], roles: Collection[str]) -> None:

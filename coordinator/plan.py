@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from counterplay.coordinator.episodes import sample_size
 from counterplay.coordinator.lineup import SeatSource, check_exploiters, derive_seed, make_lineup
-from counterplay.coordinator.placement import check_pins
+from counterplay.coordinator.placement import check_pins, wait_for_nodes
 from counterplay.coordinator.ray_session import ray_session
 from counterplay.coordinator.referee import Referee, Regret
 from counterplay.coordinator.settings import RunSettings
@@ -32,7 +32,8 @@ class Plan:
         self.without_snapshot = [
             entry.recipe.name for entry, agent in zip(self.entries, agents, strict=True) if agent.snapshot() is None
         ]
-        self.regret = next((Regret(agent.regret, agent.seating.seat) for agent in agents if agent.regret), None)
+        regrets = [Regret(kind, entry.seats[0]) for entry in self.entries if (kind := entry.recipe.kind.regret)]
+        self.regret = regrets[0] if regrets else None
         self.gap_name = "nash_conv"
         if self.referee.judges_joint_play:
             self.gap_name = "ce_gap" if {agent.equilibrium for agent in agents} == {"ce"} else "cce_gap"
@@ -68,6 +69,7 @@ class Plan:
         with ray_session(settings.address, cpus=1 + len(self.entries)):
             from counterplay.coordinator.ray_stage import RayStage
 
+            wait_for_nodes(settings.nodes)
             with closing(RayStage(*parts, self._endpoint, settings.place)) as ray_stage:
                 yield ray_stage
 

@@ -87,7 +87,7 @@ def _private_home() -> tempfile.TemporaryDirectory[str]:
     """
     home = tempfile.TemporaryDirectory(prefix="counterplay-")
     Path(home.name, "ray_bootstrap_config.yaml").write_text("{}\n")
-    Path(home.name, ".ray").mkdir()
+    Path(home.name, ".ray").mkdir(mode=0o700)
     write_text(Path(home.name, ".ray", "auth_token"), secrets.token_hex(32), mode=0o600)
     return home
 

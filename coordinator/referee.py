@@ -12,8 +12,10 @@ from counterplay.games.model import Game
 from counterplay.games.policy import Policy
 from counterplay.games.strategy import fit, to_policy
 from counterplay.games.types import Floats
+from counterplay.solvers.correlated import evaluate_joint
 from counterplay.solvers.evaluation import Gaps, evaluate_strategies
 from counterplay.solvers.nash import nash_value_iteration
+from counterplay.solvers.play import one_hot
 from counterplay.solvers.response import best_response
 
 GROWTH = 1.25
@@ -38,11 +40,8 @@ class Referee:
         assert game.horizon is not None
         self._game = game
         self.judges_joint_play = game.players > 1 and not game.zero_sum
-        if self.judges_joint_play and (size := game.pairs.size * math.prod(game.action_counts)) > game.max_size:
-            raise InputError(
-                f"a joint policy of this general-sum game has {size:,} entries, and the limit is {game.max_size:,}; "
-                "shorten the horizon, or raise the limit with --max-size"
-            )
+        if self.judges_joint_play:
+            game.check_joint_size()
         table = game.table
         outcomes_per_state = np.diff(table.outcome_start[table.cell_start])
         work = int(outcomes_per_state[game.pairs.state].sum())
@@ -61,8 +60,6 @@ class Referee:
 
     def gaps(self, policies: Sequence[Policy | None], joint: Policy | None = None) -> Gaps:
         if joint is not None:
-            from counterplay.solvers.correlated import evaluate_joint
-
             return evaluate_joint(self._game, self._strategy(joint, None))
         strategies = [self._strategy(policy, seat) for seat, policy in enumerate(policies) if policy is not None]
         return evaluate_strategies(self._game, strategies) if len(strategies) == len(policies) else Gaps()
@@ -70,7 +67,7 @@ class Referee:
     def best_response(self, policies: Sequence[Policy | None], seat: int) -> Policy:
         strategies = [self._strategy(policy, each) for each, policy in enumerate(policies) if policy is not None]
         actions = best_response(self._game, strategies, seat).action
-        return to_policy(self._game, (actions[:, None] == np.arange(self._game.action_counts[seat])).astype(float))
+        return to_policy(self._game, one_hot(actions, self._game.action_counts[seat]))
 
     def add_regret(self, regret: Regret, policies: Sequence[Policy | None], episodes: int) -> None:
         """Add the regret of `episodes` played with these policies."""

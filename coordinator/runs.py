@@ -91,7 +91,7 @@ def _changed_settings(record: dict[str, Any], changes: dict[str, Any]) -> RunSet
     if "episodes" in changes and record["status"] == "finished":
         stored["until"] = None
     if changes.get("in_process"):
-        stored |= {"address": None, "place": {}}
+        stored |= {"address": None, "place": {}, "nodes": 1}
     elif "address" in changes:
         stored["in_process"] = False
     settings = RunSettings.checked(**stored | changes)

@@ -28,6 +28,8 @@ class RunSettings(BaseModel):
     in_process: bool = False
     address: str | None = None
     """The Ray cluster to run on."""
+    nodes: int = Field(default=1, ge=1)
+    """Wait until the cluster has this many."""
     place: dict[str, str] = {}
     """For a role, the `label=value` that its node must have."""
     invites: bool = True
@@ -61,8 +63,10 @@ class RunSettings(BaseModel):
 
     @model_validator(mode="after")
     def _agree(self) -> "RunSettings":
-        if self.in_process and (self.address or self.place):
-            raise ValueError("--in-process uses no cluster, so it cannot go with --address or --place")
+        if self.in_process and (self.address or self.place or self.nodes > 1):
+            raise ValueError("--in-process uses no cluster, so it cannot go with --address, --nodes or --place")
+        if self.nodes > 1 and not self.address:
+            raise ValueError("--nodes needs a cluster: add --address")
         if (self.tls_certificate is None) != (self.tls_key is None):
             raise ValueError("give --tls-certificate and --tls-key together")
         return self

@@ -18,11 +18,13 @@ if TYPE_CHECKING:
     from counterplay.games.model import Game
     from counterplay.games.parallel_env import parallel_env
     from counterplay.games.rules import Rules
+    from counterplay.solvers.function_policy import Observations
 
 __all__ = [
     "Agent",
     "Game",
     "InputError",
+    "Observations",
     "Pace",
     "Policy",
     "Rules",
@@ -60,6 +62,7 @@ _HOMES = {
     "games.model": ("Game",),
     "games.parallel_env": ("parallel_env",),
     "games.rules": ("Rules",),
+    "solvers.function_policy": ("Observations",),
 }
 
 

@@ -30,6 +30,7 @@ Address = Annotated[
 KeepEpisodes = Annotated[
     str | None, Option(metavar="N|all", help="Store all episodes, or an even sample of at most N (10,000).")
 ]
+Nodes = Annotated[int | None, Option(metavar="N", help="Wait until the cluster has this many nodes.")]
 Place = Annotated[
     list[str] | None,
     Option(metavar="ROLE:LABEL=VALUE", help="Pin server, agent-0, … to nodes with this Ray label."),
