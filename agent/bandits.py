@@ -43,12 +43,13 @@ class ExponentialWeights:
         losses = share[:, None] * (visits.counts - visits.sums) / visits.new[:, None]
         estimate = np.divide(losses, visits.policy + eta, out=np.zeros_like(losses), where=visits.counts > 0)
         mean = memory[visits.rows]
-        mean += visits.weight(self.power)[:, None] * (estimate - mean)
+        mean += weight(visits.new, visits.total, self.power)[:, None] * (estimate - mean)
         memory[visits.rows] = mean
         # Divided by α, the mean is the paper's weighted sum, without weights that grow like t^H.
         exponent = np.where(visits.legal, -eta * mean * (self.power - 1 + t) / self.power, -np.inf)
-        weights: Floats = np.exp(exponent - exponent.max(axis=1, keepdims=True))
-        return weights / weights.sum(axis=1, keepdims=True)
+        policy: Floats = np.exp(exponent - exponent.max(axis=1, keepdims=True))
+        policy /= policy.sum(axis=1, keepdims=True)
+        return policy
 
 
 class Tsallis(NamedTuple):
@@ -70,7 +71,7 @@ class Tsallis(NamedTuple):
 
 _BASELINE, _NOISE, _SHARE, _GAINS = range(4)
 """A row of memory holds running means: of the target, its squared surprise, the share, and each action's advantage."""
-_LEAST_NOISE = 0.04
+_LEAST_NOISE = 0.125
 """After t visits the noise counts as at least this over t, since a few equal targets prove little."""
 _LAG = 0.45
 """Holds the rate down while one batch is a large part of all the visits."""
@@ -78,16 +79,14 @@ _LAG = 0.45
 
 @kernel
 def _update_tsallis(bandit: Tsallis, memory: Floats, visits: Visits, share: Floats) -> Floats:
-    rows, new, total, _, legal, policy, counts, sums, squares = visits
+    rows, new, total, mean, _, _, legal, policy, counts, sums, squares = visits
     actions = policy.shape[1]
+    slows, fasts = weight(new, total, bandit.power), weight(new, total, 2 * bandit.power)
     scores = np.empty(policy.shape)
     for pair in range(len(rows)):
         row, n, t, part = np.uint32(rows[pair]), new[pair], total[pair], share[pair]
-        slow, fast = weight(n, t, bandit.power), weight(n, t, 2 * bandit.power)
-        earned = 0.0
-        for a in range(actions):
-            earned += sums[pair, a]
-        memory[row, _BASELINE] += fast * (earned / n - memory[row, _BASELINE])
+        slow, fast = slows[pair], fasts[pair]
+        memory[row, _BASELINE] += fast * (mean[pair] - memory[row, _BASELINE])
 
         # Only an action's surprise is importance-weighted, so one that is rare and known to be bad adds no noise.
         per_share = 1 / memory[row, _SHARE] if memory[row, _SHARE] > 0 else 0.0

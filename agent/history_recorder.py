@@ -40,10 +40,11 @@ class HistoryRecorder:
         if size > len(self._history.state):
             self._history = History._make(with_room(array, min(size, most * 2 // 3 + 1)) for array in self._history)
         self.episodes += episodes
+        history = self._history
         for step, states, weights, policy in steps:
             entries = slice(self._size, self._size + len(states))
-            for array, values in zip(self._history, (step, states, self.episodes, weights, policy), strict=True):
-                array[entries] = values
+            history.step[entries], history.state[entries], history.stamp[entries] = step, states, self.episodes
+            history.weight[entries], history.policy[entries] = weights, policy
             self._size = entries.stop
 
     def record(self) -> Arrays:

@@ -40,12 +40,12 @@ class Constants:
             rate=0.39,
             prediction=1.6,
             damping=0.005,
-            value_power=2.6,
+            value_power=2.4,
             # In a general-sum game the answer is the server's average of joint play, whose power is 2.
-            bandit_power=1.25 if seating.zero_sum or seating.players == 1 else 2.0,
-            average_power=1.5,
-            drift=0.08,
-            trim=0.6,
+            bandit_power=1.4 if seating.zero_sum or seating.players == 1 else 2.0,
+            average_power=1.3,
+            drift=0.1,
+            trim=0.5,
             batch=0.62,
         )
 

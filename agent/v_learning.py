@@ -21,8 +21,8 @@ from counterplay.agent.interface import Agent, Step
 from counterplay.agent.pair_tables import PairTables
 from counterplay.agent.sampling import draw_actions
 from counterplay.agent.v_constants import Constants
-from counterplay.agent.visits import Visits, find_targets, row_sums, sum_by_pair
-from counterplay.games.errors import InputError
+from counterplay.agent.visits import Visits, find_targets, sum_by_pair, summarize, weight
+from counterplay.games.errors import InputError, RunError
 from counterplay.games.kernels import kernel
 from counterplay.games.policy import Policy
 from counterplay.games.types import Arrays, Bools, Floats, Ints
@@ -137,19 +137,25 @@ class VLearning(Agent):
 
     def learn(self, batch: Sequence[Step]) -> None:
         rows = [self._rows(step.view) for step in batch] + [np.empty(0, np.int32)]
-        held = []
+        constants, tables, held = self.constants, self.tables, []
         # Going backwards carries news from the last step to the first in one batch.
         for h in range(len(batch)) if self.follows_paper else reversed(range(len(batch))):
             visits = self._count_visits(batch[h], rows[h], rows[h + 1])
-            slack = 1 + self.constants.drift * self._steps_ahead(h)
-            self._update_values(h, visits, visits.weight(self.constants.value_power * slack))
-            weights = visits.weight(self.constants.average_power * slack)
+            slack = 1 + constants.drift * self._steps_ahead(h)
+
+            alpha = weight(visits.new, visits.total, constants.value_power * slack)
+            optimistic = visits.mean + self.bonus(visits)
+            _update_values(tables, visits.rows, alpha, optimistic, self._low[h], self._spans[h], self._high[h])
+
+            alpha = weight(visits.new, visits.total, constants.average_power * slack)
             policy = np.ascontiguousarray(self.next_policy(visits), np.float64)
-            _adopt(self.tables, visits, weights, policy, self.constants.exploration)
-            held.append((h, visits.rows, weights, visits.policy))
+            if policy.shape != visits.policy.shape:
+                raise RunError(f"next_policy must return shape {list(visits.policy.shape)}, not {list(policy.shape)}")
+            _adopt(tables, visits, alpha, policy, constants.exploration)
+            if self._recorder:
+                held.append((h, self._pairs.index.state_of(visits.rows), alpha, visits.policy))
         if self._recorder:
-            states = self._pairs.index.state_of
-            self._recorder.add([(h, states(rows), *rest) for h, rows, *rest in held], len(batch[0].actions))
+            self._recorder.add(held, len(batch[0].actions))
 
     def drop(self) -> None:
         self._found.clear()
@@ -159,7 +165,7 @@ class VLearning(Agent):
         average, visits = self.tables.average[:size], self.tables.visits[:size, None]
         cut = np.minimum(0.5, self.constants.trim / np.sqrt(visits)) * average.max(axis=1, keepdims=True)
         kept = np.maximum(average - cut, 0.0)
-        return self._pairs.as_policy(kept / row_sums(kept)[:, None])
+        return self._pairs.as_policy(kept / kept.sum(axis=1, keepdims=True))
 
     def current_policy(self, seat: int) -> Policy:
         return self._pairs.as_policy(self.tables.policy)
@@ -193,15 +199,11 @@ class VLearning(Agent):
         rows, counts, sums, squares = sum_by_pair(
             rows, step.actions, targets, self._low[h], self._spans[h], tables.places, actions
         )
-        new, legal, policy = row_sums(counts), tables.legal.take(rows, axis=0), tables.policy.take(rows, axis=0)
-        total = tables.visits[rows] = tables.visits.take(rows) + new
-        return Visits(rows, new, total, row_sums(legal), legal, policy, counts, sums, squares)
-
-    def _update_values(self, h: int, visits: Visits, alpha: Floats) -> None:
-        tables, rows = self.tables, visits.rows
-        estimate = (1 - alpha) * tables.estimate.take(rows) + alpha * (visits.mean + self.bonus(visits))
-        tables.estimate[rows] = estimate
-        tables.value[rows] = np.minimum(self._low[h] + self._spans[h] * estimate, self._high[h])
+        legal, policy = tables.legal.take(rows, axis=0), tables.policy.take(rows, axis=0)
+        new, mean, variance, choices = summarize(counts, sums, squares, legal)
+        total = tables.visits.take(rows) + new
+        tables.visits.put(rows, total)
+        return Visits(rows, new, total, mean, variance, choices, legal, policy, counts, sums, squares)
 
     def _steps_ahead(self, h: int) -> float:
         """How many steps after this one still matter."""
@@ -210,13 +212,23 @@ class VLearning(Agent):
 
 
 @kernel
-def _adopt(tables: Tables, visits: Visits, weights: Floats, next_policy: Floats, exploration: float) -> None:
+def _update_values(
+    tables: Tables, rows: Ints, alpha: Floats, targets: Floats, low: float, span: float, high: float
+) -> None:
+    estimate, value = tables.estimate, tables.value
+    for pair, row in enumerate(rows):
+        estimate[row] += alpha[pair] * (targets[pair] - estimate[row])
+        value[row] = min(low + span * estimate[row], high)
+
+
+@kernel
+def _adopt(tables: Tables, visits: Visits, alpha: Floats, next_policy: Floats, exploration: float) -> None:
     """Add the policy held so far to the average, and play the next with exploration · √(A/t) of uniform play."""
     intended, policy, average = tables.intended, tables.policy, tables.average
     rows, total, choices, legal = visits.rows, visits.total, visits.choices, visits.legal
     for pair in range(len(rows)):
         row, mix = np.uint32(rows[pair]), min(1.0, exploration * np.sqrt(choices[pair] / total[pair]))
         for a in range(policy.shape[1]):
-            average[row, a] += weights[pair] * (intended[row, a] - average[row, a])
+            average[row, a] += alpha[pair] * (intended[row, a] - average[row, a])
             intended[row, a] = next_policy[pair, a]
             policy[row, a] = (1 - mix) * next_policy[pair, a] + mix / choices[pair] * legal[pair, a]

@@ -40,7 +40,7 @@ class SwapRegret:
         pairs, actions = visits.policy.shape
         # Seen as A times as many rows, the memory has one for each pair and expert.
         rows = (visits.rows[:, None] * actions + np.arange(actions, dtype=np.int32)).ravel()
-        repeated = Visits(rows, *(field.repeat(actions, axis=0) for field in visits[1:]))
+        repeated = Visits._make(field.repeat(actions, axis=0) for field in visits)._replace(rows=rows)
         shares = (share[:, None] * visits.policy).ravel()
         advice = self.expert.update(memory.reshape(len(memory) * actions, -1), repeated, shares)
         return stationary_distributions(advice.reshape(pairs, actions, actions), visits.legal)

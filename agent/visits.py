@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from counterplay.games.kernels import inlined, kernel
+from counterplay.games.kernels import kernel
 from counterplay.games.types import Bools, Floats, Ints
 
 _ROUNDING = 1e-12
@@ -19,6 +19,10 @@ class Visits(NamedTuple):
     """[k]: n, the visits in this batch."""
     total: Floats
     """[k]: t, the visits so far, these included."""
+    mean: Floats
+    """[k]: the mean target in this batch."""
+    variance: Floats
+    """[k]: the variance of those targets."""
     choices: Floats
     """[k]: A, how many actions are legal."""
     legal: Bools
@@ -32,43 +36,14 @@ class Visits(NamedTuple):
     squares: Floats
     """[k, A]: the sum of their squares."""
 
-    @property
-    def mean(self) -> Floats:
-        """[k]: the mean target in this batch."""
-        return row_sums(self.sums) / self.new
 
-    @property
-    def variance(self) -> Floats:
-        """[k]"""
-        variance = row_sums(self.squares) / self.new - self.mean**2
-        return np.where(variance > _ROUNDING, variance, 0.0)
-
-    def weight(self, power: float) -> Floats:
-        """[k]: α, the weight of these visits in a running mean."""
-        return _weights(self.new, self.total, float(power))
-
-
-def row_sums(array: Floats | Bools) -> Floats:
-    """For short rows this is many times as fast as `sum(axis=1)`."""
-    sums: Floats = np.einsum("ka->k", array, dtype=np.float64)
-    return sums
-
-
-@inlined
-def weight(new: float, total: float, power: float) -> float:
-    """The weight of `new` visits in a running mean in which the t-th visit counts about t^(power - 1) times.
+@kernel
+def weight(new: Floats, total: Floats, power: float) -> Floats:
+    """α: the weight of `new` visits in a running mean in which the t-th visit counts about t^(power - 1) times.
 
     With one new visit and a power of H + 1, this is the paper's α = (H + 1)/(H + t). A power of 1 gives a plain mean.
     """
     return power * new / (total - new + power * new)
-
-
-@kernel
-def _weights(new: Floats, total: Floats, power: float) -> Floats:
-    weights = np.empty(len(new))
-    for pair in range(len(new)):
-        weights[pair] = weight(new[pair], total[pair], power)
-    return weights
 
 
 @kernel
@@ -109,6 +84,23 @@ def sum_by_pair(
         counts[place, action] += 1
         sums[place, action] += target
         squares[place, action] += target * target
-    for place in range(found):
-        places[distinct[place]] = 0
+    for each in range(found):
+        places[distinct[each]] = 0
     return distinct[:found], counts[:found], sums[:found], squares[:found]
+
+
+@kernel
+def summarize(counts: Floats, sums: Floats, squares: Floats, legal: Bools) -> Floats:
+    """[4, k]: each pair's visits, the mean and the variance of its targets, and how many actions are legal."""
+    summary = np.empty((4, len(counts)))
+    for pair in range(len(counts)):
+        new, total, square, choices = 0.0, 0.0, 0.0, 0.0
+        for a in range(counts.shape[1]):
+            new += counts[pair, a]
+            total += sums[pair, a]
+            square += squares[pair, a]
+            choices += legal[pair, a]
+        variance = square / new - (total / new) ** 2
+        summary[0, pair], summary[1, pair] = new, total / new
+        summary[2, pair], summary[3, pair] = variance if variance > _ROUNDING else 0.0, choices
+    return summary

@@ -1,5 +1,6 @@
 """The record from which a certified policy is made, and its files."""
 
+import math
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,7 +36,7 @@ class History(NamedTuple):
 
     @property
     def entry_bytes(self) -> int:
-        return sum(array.itemsize for array in self[:-1]) + self.policy.itemsize * self.policy.shape[1]
+        return sum(array.itemsize * math.prod(array.shape[1:]) for array in self)
 
 
 def read_histories(game: Game, folder: Path) -> list[History]:
