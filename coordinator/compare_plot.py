@@ -46,12 +46,14 @@ def draw_gaps(axes: Axes, matches: Mapping[str, Sequence[Match]], along: str, me
     gaps = [gap for own in matches.values() for match in own for _, gap in _points(match, along, measure)]
     floor = min((gap for gap in gaps if gap > rounding), default=1.0) / 3
     axes.set(xscale="log", yscale="log", xlabel=AXES[along], ylabel=GAP_LABELS[measure])
-    bands = [band(own, along, measure, floor) for own in matches.values()]
-    ends = [x for curve in bands if curve for x in curve.x[[0, -1]]]
-    for index, (own, curve) in enumerate(zip(matches.values(), bands, strict=True)):
-        if curve is None:
-            continue
-        if own[0].fixed and min(ends) < max(ends):
+    drawn = [
+        (index, own[0].fixed, curve)
+        for index, own in enumerate(matches.values())
+        if (curve := band(own, along, measure, floor))
+    ]
+    ends = [x for _, fixed, curve in drawn if not fixed for x in curve.x[[0, -1]]]
+    for index, fixed, curve in drawn:
+        if fixed and len(set(ends)) > 1:
             across = np.geomspace(min(ends), max(ends), GRID_POINTS)
             curve = Band(across, *(np.full(GRID_POINTS, part[-1]) for part in curve[1:]))
         style = line_style(index)

@@ -69,8 +69,8 @@ def _values(game: Game, lines: Sequence[Metrics], values: list[float] | None) ->
     known = [(line.episodes, line.values[0], line.gains) for line in lines if line.values and line.gains]
     series = [
         Series("as played", [(at, value) for at, value, _ in known]),
-        Series(f"if {first} best-responds", [(at, value + gains[0]) for at, value, gains in known]),
-        Series(f"if {second} best-responds", [(at, value - gains[1]) for at, value, gains in known]),
+        Series(f"{first} best-responds", [(at, value + gains[0]) for at, value, gains in known]),
+        Series(f"{second} best-responds", [(at, value - gains[1]) for at, value, gains in known]),
     ]
     caption = "The game's value always lies between the two best responses, and the gap is their distance. Exact."
     return line_chart(f"Expected return of {first}", caption, series, _level(values, 0))

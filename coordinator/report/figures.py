@@ -19,7 +19,7 @@ PAGE_INCHES = 6.75
 """The width of a figure that spans a page's text."""
 PANEL_INCHES = 2.5
 
-# Okabe and Ito's colours without their yellow, and three of Paul Tol's: both sets are made for colour-blind readers.
+# Okabe and Ito's colours for colour-blind readers, without the yellow that is faint on paper, and then three more.
 _COLOURS = "#0072B2 #D55E00 #009E73 #CC79A7 #000000 #E69F00 #56B4E9 #882255 #999933 #332288".split()  # noqa: SIM905
 _MARKERS = "os^Dv<P>Xh*"
 _DASHES = ("-", (0, (5, 1.5)), (0, (1, 1.2)), (0, (5, 1.2, 1, 1.2)))
@@ -32,6 +32,7 @@ _STYLE: Any = {
     "axes.spines.right": False,
     "axes.linewidth": 0.6,
     "axes.grid": True,
+    "axes.axisbelow": True,
     "grid.color": "0.9",
     "grid.linewidth": 0.5,
     "lines.linewidth": 1.2,

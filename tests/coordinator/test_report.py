@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import quick_run
+from support import ROOT, quick_run
 
 import counterplay
 from counterplay.coordinator.folder import read_metrics, read_record
@@ -255,3 +255,20 @@ def test_a_browser_with_no_network_draws_the_gap_narrow_and_wide(tmp_path):
         assert overflow == 0
         assert width > 200
         assert is_blue[top : top + height, left : left + width].any(axis=0).mean() > 0.9
+
+
+def test_the_manual_names_every_file_key_and_column_of_a_run(cli):
+    import pyarrow.parquet as pq
+
+    printed = cli("run", "traffic-light", "--in-process", "--episodes", 20, "--out", "out", "--json").json
+    out = Path("out")
+    names = {
+        *printed,
+        *printed["sittings"][0],
+        *read_record(out),
+        *read_metrics(out)[0],
+        *np.load(out / "policy-0.npz"),
+    }
+    names |= {*pq.read_table(out / "episodes").column_names, *(path.name for path in out.iterdir())}
+    documented = set(re.findall(r"`([\w.-]+)/?`", (ROOT / "docs" / "run-folder.md").read_text()))
+    assert {name.replace("1", "0") for name in names} <= documented
