@@ -160,7 +160,7 @@ def _outcomes(arrays: Arrays, grid: tuple[int, ...], legal: list[Bools], termina
     cells = math.prod(grid)
     room = int(np.count_nonzero(probabilities)) + int(terminal.sum()) * cells // states
     reward_room = np.empty((room if by_outcome else cells, players))
-    parts = [np.empty(cells, np.int32), np.empty(room, np.int32), np.empty(room), reward_room]
+    parts: list[NDArray[Any]] = [np.empty(cells, np.int32), np.empty(room, np.int32), np.empty(room), reward_room]
     ends = [0] * len(parts)
     block = max(1, _BLOCK_ENTRIES // math.prod(probabilities.shape[-1 - players :]))
     for step, first in itertools.product(np.ndindex(grid[: -1 - players]), range(0, states, block)):
@@ -175,9 +175,7 @@ def _outcomes(arrays: Arrays, grid: tuple[int, ...], legal: list[Bools], termina
         if successors is None:
             next_state = np.nonzero(possible)[1]
         else:
-            listed = successors[at][is_cell]
-            listed[is_over] = 0
-            next_state = _indices(listed[possible])
+            next_state = _indices(successors, at, is_cell, possible & ~is_over[:, None])[possible]
         sizes = np.count_nonzero(possible, axis=1)
         ends_game = (next_state >= 0) & (next_state < states) & terminal.take(next_state, mode="clip")
         next_state[ends_game | np.repeat(is_over, sizes)] = END
@@ -190,9 +188,14 @@ def _outcomes(arrays: Arrays, grid: tuple[int, ...], legal: list[Bools], termina
     return Outcomes._make([*(part[:end] for part, end in zip(parts, ends, strict=True)), by_outcome])
 
 
-def _indices(next_states: NDArray[Any]) -> NDArray[np.int32]:
+def _indices(next_states: NDArray[Any], at: tuple[Any, ...], is_cell: Bools, counts: Bools) -> NDArray[np.int32]:
+    """The successors [C, K] of a block's cells. Only the entries that `counts` marks need be indices."""
+    listed = next_states[at][is_cell]
     with np.errstate(invalid="ignore"):
-        indices = next_states.astype(np.int32, copy=False)
-    if (wrong := indices != next_states).any():
-        raise InputError(f"next_states holds {next_states[wrong][0]}, which is not a state's index")
+        indices: NDArray[np.int32] = listed.astype(np.int32, copy=False)
+    if (wrong := (indices != listed) & counts).any():
+        cell, outcome = np.argwhere(wrong)[0].tolist()
+        state, *actions = np.argwhere(is_cell)[cell].tolist()
+        place = [*at[:-1], at[-1].start + state, *actions, outcome]
+        raise InputError(f"next_states{place} is {listed[cell, outcome]}, which is not a state's index")
     return indices

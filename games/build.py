@@ -200,7 +200,7 @@ def _normalized(game: Game) -> Table:
 
 
 def _with_rewards(table: Table, outcomes: Outcomes) -> Table:
-    reward = np.require(outcomes.reward, np.float64, "CW")
+    reward = np.require(outcomes.reward, np.float64, ("C", "W"))
     reward += 0.0  # -0.0 becomes 0.0, for the fingerprint
     if not outcomes.by_outcome:
         return table._replace(reward=reward)

@@ -123,7 +123,7 @@ def _strategies(tokens: _Tokens, players: int) -> tuple[list[int], list[list[str
 
 def _payoff_layout(tokens: _Tokens, cells: int, players: int) -> Floats:
     """[cells, players]"""
-    payoffs = []
+    payoffs: list[float] = []
     while tokens.next and len(payoffs) < cells * players:
         payoffs.append(tokens.payoff())
     _check_count(tokens, len(payoffs), cells * players, "payoffs")
@@ -146,7 +146,7 @@ def _outcome_layout(tokens: _Tokens, cells: int, players: int) -> Floats:
             raise tokens.unexpected(f"}} after one payoff for each of {players} players")
         tokens.take()
     tokens.expect("}")
-    chosen = []
+    chosen: list[int] = []
     wanted = f"an outcome's number from 0 to {len(outcomes) - 1}"
     while tokens.next and len(chosen) < cells:
         chosen.append(tokens.whole(wanted, least=0, most=len(outcomes) - 1))

@@ -17,6 +17,7 @@ from counterplay.games.errors import InputError
 from counterplay.games.types import Arrays
 
 FORMAT_VERSION = 1
+ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)
 MAX_ARRAY_BYTES = 16 * 2**30
 MAX_TEXT_BYTES = 10**9
 TEXT_BYTES_PER_OUTCOME = 5
@@ -82,7 +83,7 @@ def read_arrays(path: Path, max_bytes: int = MAX_ARRAY_BYTES) -> Arrays:
             arrays = dict(file)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}") from error
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, TokenError) as error:
+    except (*ZIP_DAMAGE, TokenError) as error:
         raise InputError(f"{path} is cut short, damaged or not an .npz file ({error})") from error
     except ValueError as error:
         raise InputError(f"{path} cannot be read: {error}") from error

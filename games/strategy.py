@@ -9,6 +9,7 @@ from counterplay.games.build import SUM_TOLERANCE, EntryError, joint_mask, norma
 from counterplay.games.errors import InputError
 from counterplay.games.model import Game
 from counterplay.games.policy import Policy
+from counterplay.games.table import END
 from counterplay.games.types import Bools, Floats, Ints
 
 
@@ -55,7 +56,9 @@ def fit(game: Game, policy: Policy, player: int | None) -> Fitted:
     probabilities = checked_probabilities(game, policy, player)
     same_steps = game.horizon is None if policy.step is None else np.array_equal(policy.step, game.pairs.step)
     if same_steps and np.array_equal(policy.state, game.pairs.state):
-        return Fitted(np.require(probabilities, requirements="CW"), 0)  # a saved strategy may be too large to copy
+        return Fitted(
+            np.require(probabilities, requirements=("C", "W")), 0
+        )  # a saved strategy may be too large to copy
     rows = _rows(game, policy)
     missing = rows < 0
     strategy = probabilities[rows] if len(probabilities) else np.empty((len(rows), *probabilities.shape[1:]))
@@ -106,18 +109,29 @@ def checked_probabilities(game: Game, policy: Policy, player: int | None) -> Flo
             f"{'a joint policy' if player is None else game.player_name(player)} needs numbers of shape "
             f"{list(shape)}; is it a policy for another game?"
         )
-    probabilities = np.asarray(policy.probabilities, np.float64)
+    probabilities, legal = np.asarray(policy.probabilities, np.float64), legal_mask(game, policy.state, player)
+    if (idle := _idle_rows(game, policy.state, probabilities, legal)).any():
+        probabilities = np.where(idle, legal, probabilities)
     if (wrong := ~(probabilities >= 0)).any():
         raise _wrong_row(game, policy, np.argwhere(wrong)[0, 0], f"a probability is {probabilities[wrong][0]}")
     sums = _row_sums(probabilities)
     if (wrong := ~(np.abs(sums - 1) <= SUM_TOLERANCE)).any():
         raise _wrong_row(game, policy, int(wrong.argmax()), wrong_sum(sums[wrong][0]))
-    if (wrong := (probabilities > 0) & ~legal_mask(game, policy.state, player)).any():
+    if (wrong := (probabilities > 0) & ~legal).any():
         row, *played = np.argwhere(wrong)[0]
         names = ", ".join(game.action_name(player or axis, action) for axis, action in enumerate(played))
         raise _wrong_row(game, policy, row, f"the policy plays {names}, which is illegal there")
     divisors = normalizers(sums)
     return probabilities / divisors if (divisors != 1).any() else probabilities
+
+
+def _idle_rows(game: Game, states: Ints, probabilities: Floats, legal: Bools) -> Bools:
+    """Rows that stand for a no-op: any row of a terminal state, and a row of zeros where there is no choice."""
+    table = game.table
+    is_over = (np.diff(table.cell_start) == 1) & (table.next_state[table.outcome_start[table.cell_start[:-1]]] == END)
+    axes = tuple(range(1, legal.ndim))
+    is_blank = (legal.sum(axis=axes) == 1) & ~probabilities.any(axis=axes)
+    return np.expand_dims(is_over[states] | is_blank, axes)
 
 
 def _rows(game: Game, policy: Policy) -> Ints:

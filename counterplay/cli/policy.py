@@ -25,8 +25,8 @@ def policy(
         Path | None, typer.Option(metavar="FILE", help="Write the whole policy as .csv, .tsv, .xlsx or .npz.")
     ] = None,
     player: Annotated[
-        int | None,
-        typer.Option(metavar="I", help="Whose policy it is, from 0. Of a joint policy, take this player's marginal."),
+        str | None,
+        typer.Option(metavar="I", help="Whose policy it is, by name or from 0. Of a joint one, take its marginal."),
     ] = None,
     rows: Annotated[
         int | None,
@@ -40,12 +40,13 @@ def policy(
     """Show a policy by name, or export it as a table that can be edited and read back."""
     from counterplay.games.console import printable
     from counterplay.games.exporting import check_target, complete_policy
+    from counterplay.solvers.given import player_number
 
     if out is not None:
         out = check_target(out, game, policy)
     with working():
         loaded = counterplay.load(game, horizon=horizon, discount=discount, max_size=max_size)
-        owned = complete_policy(loaded, policy, player)
+        owned = complete_policy(loaded, policy, None if player is None else player_number(loaded, player))
         if out is not None:
             counterplay.export(loaded, out, policy=owned.policy, player=owned.player)
     total, stationary = len(owned.policy.state), owned.policy.step is None

@@ -5,7 +5,6 @@ import io
 import re
 import warnings
 import zipfile
-import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
@@ -15,8 +14,8 @@ import numpy as np
 
 from counterplay.games.errors import InputError
 from counterplay.games.model import MAX_SIZE
-from counterplay.games.storage import atomic_write, check_file_size
-from counterplay.games.tables.layout import is_keyword
+from counterplay.games.storage import ZIP_DAMAGE, atomic_write, check_file_size
+from counterplay.games.tables.layout import keyword
 from counterplay.games.tables.names import escape, fold
 from counterplay.games.tables.sheets import Sheet
 
@@ -65,11 +64,19 @@ def _read_text(path: Path, max_size: int) -> Sheet:
 
 
 def _separator(sample: list[str]) -> str:
-    """The one that sets off a word such as `state`. In a matrix, a tab or semicolon goes before a comma."""
-    for line in sample:
-        for separator in "\t;,":
-            if separator in line and any(is_keyword(cell.strip(' "\r\n')) for cell in line[:999].split(separator)):
-                return separator
+    """The one that sets off the most words such as `state`. In a matrix, a tab or semicolon goes before a comma."""
+    keywords = {
+        separator: {
+            keyword(cell.strip(' "\r\n'))
+            for line in sample
+            if separator in line
+            for cell in line[:999].split(separator)
+        }
+        - {None}
+        for separator in "\t;,"
+    }
+    if any(keywords.values()):
+        return max(keywords, key=lambda separator: len(keywords[separator]))
     last = [line for line in re.sub(r'"[^"]*"|\([^()\n]*\)', "x", "".join(sample)).splitlines() if line.strip()][-2:]
     return next((separator for separator in "\t;" if all(separator in line for line in last)), ",")
 
@@ -108,7 +115,7 @@ def _read_workbook(path: Path, kind: str, max_size: int) -> Sheet:
             sheets = {page.title: _gather(_page_rows(page), ".", max_size) for page in named or visible}
     except InputError:
         raise
-    except (zipfile.BadZipFile, zlib.error, EOFError, LookupError, SyntaxError, TypeError, ValueError) as error:
+    except (*ZIP_DAMAGE, AttributeError, LookupError, SyntaxError, TypeError, ValueError) as error:
         raise InputError(f"the file is cut short, damaged or not an .xlsx workbook ({error})") from error
     tables = [title for title, sheet in sheets.items() if min(sheet.cells.shape) > 1]
     if len(tables) > 1:

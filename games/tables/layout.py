@@ -1,5 +1,6 @@
 """What stands above a table's body: titles, settings such as `horizon, 10`, and the header."""
 
+import logging
 import math
 import re
 from collections.abc import Callable, Collection, Sequence
@@ -12,7 +13,7 @@ from counterplay.games.model import MAX_HORIZON
 from counterplay.games.specs import parse_count
 from counterplay.games.storage import FORMAT_VERSION
 from counterplay.games.tables.names import fold
-from counterplay.games.tables.numbers import read_numbers
+from counterplay.games.tables.numbers import is_number, read_numbers
 from counterplay.games.tables.sheets import Sheet
 
 Value = TypeVar("Value")
@@ -32,11 +33,13 @@ _COLUMNS = {
 _ROLES = {word: role for role, words in _COLUMNS.items() for word in words}
 _PLAYER_ROLES = {"action": "action", "move": "action", "reward": "reward", "payoff": "reward"}
 _ROLE_FIRST = re.compile(r"(action|move|reward|payoff)s?(?:[\s_:-]+(?:(?:of|to|for)\s+)?(.*)|(\d+))?", re.I | re.S)
-_ROLE_LAST = re.compile(r"(.*?)(?:['’]s)?[\s_-]+(action|move|reward|payoff)", re.I | re.S)
+_ROLE_LAST = re.compile(r"(.*?)[\s_-]+(action|move|reward|payoff)", re.I | re.S)
 _SETTINGS = {
     **{key: key for key in ("players", "actions", "start", "terminal", "horizon", "max horizon", "discount")},
     **{key: key for key in ("game", "player", "fingerprint", "format version")},
-    **dict.fromkeys(("start state", "start states", "initial", "initial state", "initial states"), "start"),
+    **dict.fromkeys(
+        ("start state", "start states", "first state", "initial", "initial state", "initial states"), "start"
+    ),
     **dict.fromkeys(("terminal state", "terminal states"), "terminal"),
     **dict.fromkeys(("discount factor", "gamma"), "discount"),
 }
@@ -52,8 +55,9 @@ class Column(NamedTuple):
     """The player that an action or reward column names."""
 
 
-def is_keyword(text: str) -> bool:
-    return _words(text) in ("state", "step", "action", "reward", "probability", "players", "format version")
+def keyword(text: str) -> str | None:
+    """The column's role or the setting that `text` names, if any."""
+    return _ROLES.get(word := _words(text)) or _PLAYER_ROLES.get(word) or _SETTINGS.get(word)
 
 
 def read_column(at: int, title: str) -> Column:
@@ -77,27 +81,32 @@ class Header:
 
     @classmethod
     def find(cls, sheet: Sheet, accepts: Callable[["Header"], bool]) -> "Header | None":
+        """Of the rows near the top that `accepts` takes, the one with the most kinds of title."""
         rows = (row for row in range(len(sheet)) if not _is_setting(sheet.filled(row)))
-        return next(filter(accepts, (cls(sheet, row) for row in islice(rows, MAX_TITLE_ROWS))), None)
+        headers = filter(accepts, (cls(sheet, row) for row in islice(rows, MAX_TITLE_ROWS)))
+        return max(headers, key=lambda header: len({each.role for each in header.columns} - {None}), default=None)
 
     def having(self, role: str | None) -> list[Column]:
         return [column for column in self.columns if column.role == role]
 
     def place(self, role: str) -> int | None:
         """Where the one column with this role is, if anywhere."""
-        first, *others = [column.at for column in self.having(role)] or [None]
-        if others:
-            raise self.sheet.error(f"there is a second {role} column", self.row, others[0])
-        return first
+        places = [column.at for column in self.having(role)]
+        if len(places) > 1:
+            raise self.sheet.error(f"there is a second {role} column", self.row, places[1])
+        return places[0] if places else None
 
     def error(self, problem: object, column: Column | None = None) -> InputError:
         return self.sheet.error(problem, self.row, None if column is None else column.at)
 
-    def refuse_unknown(self, columns: Sequence[Column], known: Collection[str]) -> None:
-        """A column that went unread could make another game or policy than the one meant."""
+    def skip(self, columns: Sequence[Column], known: Collection[str]) -> None:
+        """Pass over columns of remarks. One with numbers, or a title like a known one, was probably meant to count."""
         for column in columns:
-            problem = unknown("column", column.title, known)
-            raise self.error(f"{problem} (to have a column skipped, start its title with #)", column)
+            has_numbers = any(map(is_number, set(self.body.cells[:, column.at].tolist())))
+            if has_numbers or is_misspelt(column, known) or not self.having("state"):
+                problem = unknown("column", column.title, known)
+                raise self.error(f"{problem} (to have a column skipped, start its title with #)", column)
+            logging.getLogger(__name__).info("The column %r is not read.", column.title)
 
     def check_body(self) -> None:
         if not len(self.body):
@@ -121,7 +130,7 @@ class Settings:
                 if not values:
                     raise sheet.error(f"{word} has no value beside it", row)
                 self._found[_SETTINGS[word]].append((row, values))
-            elif values and get_close_matches(word, spellings, cutoff=0.8):
+            elif values and _resembles(word, spellings):
                 raise sheet.error(unknown("setting", word, spellings), row)
         if self.one("format version", self.number) not in (None, FORMAT_VERSION):
             raise InputError(f"this release reads only format version {FORMAT_VERSION}; upgrade Counterplay")
@@ -140,8 +149,10 @@ class Settings:
         return [value for _, values in self._found[key] for value in values]
 
     def one(self, key: str, read: Callable[[str], Value]) -> Value | None:
-        if len(self.listed(key)) > 1:
-            raise self.sheet.error(f"{key} takes one value, and has {self.listed(key)}", self._found[key][-1][0])
+        """The value of a setting that has one. Words after it are a remark."""
+        for index, (row, values) in enumerate(self._found[key]):
+            if index or any(map(is_number, values[1:])):
+                raise self.sheet.error(f"{key} takes one value, and has {self.listed(key)}", row)
         return next(iter(self.each(key, lambda values: read(values[0]))), None)
 
     def number(self, text: str) -> float:
@@ -157,6 +168,10 @@ class Settings:
         return self.one(key, read)
 
 
+def is_misspelt(column: Column, known: Collection[str]) -> bool:
+    return bool(get_close_matches(fold(column.title), known, cutoff=0.8))
+
+
 def split_setting(cells: list[str]) -> tuple[str, list[str]]:
     """A row's first word, and its values. `Horizon: 10` may stand in one cell."""
     found = re.fullmatch(r"([^:=]*)[:=](.*)", cells[0], re.S) or _NUMBER_SETTING.fullmatch(cells[0])
@@ -170,6 +185,12 @@ def read_step(text: str) -> int:
     if not fold(text).isdecimal() or len(text) > 20 or int(fold(text)) >= MAX_HORIZON:
         raise InputError(f"the step is {text!r}; write a whole number from 0 to {MAX_HORIZON - 1:,}, or the word any")
     return int(fold(text))
+
+
+def _resembles(word: str, settings: list[str]) -> bool:
+    """Such as `horizn`, or `discount rate`. Taking it for a title would silently change the game."""
+    shares_a_word = {"horizon", "discount", "start", "initial"}.intersection(word.split(), settings)
+    return bool(shares_a_word or (word not in _ROLES and get_close_matches(word, settings, cutoff=0.8)))
 
 
 def _is_setting(cells: list[str]) -> bool:

@@ -15,7 +15,7 @@ from counterplay.games.tables.numbers import is_number, read_numbers
 from counterplay.games.tables.sheets import Sheet
 from counterplay.games.types import Floats
 
-_BOTH_PLAYERS = re.compile(r"\\|/|\bvs\b|\bversus\b", re.I)
+_BOTH_PLAYERS = re.compile(r"(\w.+?) *(?:\\|/| vs\.? | versus ) *(\w.+)", re.I)
 """A corner such as `patrol \\ intruder`."""
 _SUMMARIES = ("total", "totals", "sum", "average", "mean", "grand total", "row min", "column max", "col max")
 _PLAIN_PAIR = re.compile(r"[-+−]?\d+,\d+")
@@ -37,12 +37,13 @@ def read_matrix(sheet: Sheet, overrides: FileOverrides) -> Game:
         _action_names(block, [(0, at) for at in places] if has_header else []) or list(map(str, range(len(places)))),
     ]
     payoffs = _payoffs(body, places)
+    corner = _BOTH_PLAYERS.fullmatch(block.cells[0, columns[0]]) if has_header and has_labels else None
     try:
         return repeated_game(
             payoffs,
             **overrides.over(settings.horizon(), settings.one("discount", settings.number), usual_horizon=1),
             action_names=names,
-            player_names=settings.listed("players") or None,
+            player_names=settings.listed("players") or (list(corner.groups()) if corner else None),
         )
     except EntryError as error:
         raise body.error(error, error.index // len(places), places[error.index % len(places)]) from error
@@ -65,6 +66,8 @@ def _first_row(sheet: Sheet) -> int:
             return row
         if len(sheet.filled(row)) > 1 and not sheet.cells[row, columns[0]] and sheet.cells[row, spanned].any():
             return row  # a header with a label missing
+        if not _is_payoff(sheet.filled(sure[0])[0]) and row == sure[0] - 1 and payoffs[row]:
+            return row  # a labelled row with payoffs missing
     return sure[0]
 
 
@@ -81,20 +84,20 @@ def _labelling(block: Sheet, columns: list[int]) -> tuple[bool, bool]:
         return False, False
     words_across, words_down = (any(line) and not any(map(_is_payoff, line)) for line in (across, down))
     some_words = any(text and not _is_payoff(text) for text in across + down)
-    if _BOTH_PLAYERS.search(corner) and corner.lower() != "n/a" and corner[0] != "#":
+    if "\\" in corner or (_BOTH_PLAYERS.fullmatch(corner) and (words_across or _rises(across))):
         return True, True
-    if not corner and (some_words or (_rises(across) and _rises(down))):
+    if not corner and (some_words or (_counts(across) and _counts(down)) or (across == down and _rises(down))):
         return True, True
     if words_across:
         if _counts(down):
-            problem = "this column may hold labels or payoffs; for labels write rows/columns in this corner"
+            problem = "this column may hold labels or payoffs; for labels write rows \\ columns in this corner"
             raise block.error(f"{problem}, and for payoffs add a column of labels", 0, columns[0])
         return True, 2 * sum(map(_is_payoff, down)) < len(down)
     if corner and (words_down or not down) and not (_counts(across) and len(across) > 2):
         return False, True
     problem = f"{corner!r} is not a number" if corner else "a number is missing"
     raise block.error(
-        f"{problem}; if this row and this column hold labels, write rows/columns in this corner", 0, columns[0]
+        f"{problem}; if this row and this column hold labels, write rows \\ columns in this corner", 0, columns[0]
     )
 
 
@@ -107,7 +110,7 @@ def _counts(texts: list[str]) -> bool:
 
 
 def _action_names(block: Sheet, places: list[tuple[int, int]]) -> list[str]:
-    names: dict[str, str] = {}
+    names: dict[str, None] = {}
     for place in places:
         name = unescape(block.cells[place])
         if not name:
@@ -116,7 +119,7 @@ def _action_names(block: Sheet, places: list[tuple[int, int]]) -> list[str]:
             raise block.error(f"the label {name!r} is used twice", *place)
         if place == places[-1] and fold(name).rstrip(":") in _SUMMARIES and len(places) > 2:
             raise block.error(f"{name!r} looks like a summary, not an action; remove it or rename it", *place)
-        names[name] = name
+        names[name] = None
     return list(names)
 
 
@@ -130,7 +133,8 @@ def _payoffs(body: Sheet, places: list[int]) -> Floats:
                 f"{texts[0]!r} may be a pair of payoffs or one number; write ({first}, {second}) or {first}.{second}"
             )
             raise body.error(problem, 0, places[0])
-        return body.numbers(places)[..., None] * np.array([1.0, -1.0])
+        first_player = body.numbers(places)
+        return np.stack([first_player, -first_player], axis=-1)
     halves = list(map(_halves, texts))
     if None in halves:
         row, at = divmod(halves.index(None), len(places))

@@ -28,7 +28,8 @@ def read_numbers(texts: Sequence[str], decimal_mark: str = ".") -> Floats:
     parse = cache(_typed)
     values[typed] = [parse(texts[index]) for index in typed]
     if (wrong := np.isnan(values)).any():
-        raise EntryError(_why_not(texts[wrong.argmax()]), int(wrong.argmax()))
+        first = int(wrong.argmax())
+        raise EntryError(_why_not(texts[first]), first)
     if decimal_mark == "," or any("," in texts[index] for index in typed):
         _settle_thousands(texts, values, decimal_mark)
     return values

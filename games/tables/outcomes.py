@@ -120,6 +120,8 @@ def _next_states(header: Header, settings: Settings, keys: _Keys) -> Ints:
     endings = {END_WORD, *map(fold, itertools.chain(*settings.each("terminal", ending)))}
 
     def index_of(name: str) -> int:
+        if not name:
+            raise InputError("the next state is missing; to end the game, write end")
         try:
             return END if fold(name) in endings and name not in states else states.find(name)
         except InputError as error:

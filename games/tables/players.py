@@ -1,13 +1,12 @@
 """Who the players of a table are, and which columns are theirs."""
 
 import re
-from difflib import get_close_matches
 from typing import NamedTuple
 
 from counterplay.games.build import MAX_PLAYERS
 from counterplay.games.errors import InputError
 from counterplay.games.model import Game
-from counterplay.games.tables.layout import Column, Header
+from counterplay.games.tables.layout import Column, Header, is_misspelt
 from counterplay.games.tables.names import Names, fold, labels
 
 _KNOWN = ("step", "state", "action", "probability", "next state", "reward", "note")
@@ -27,13 +26,15 @@ class Players(NamedTuple):
 
 def player_name(owner: str) -> str:
     """The columns `action 1`, `p1 action` and `reward player 1` belong to one player."""
+    owner = re.sub(r"(?<=\w)['’]s$", "", owner)
     numbered = _NUMBERED.fullmatch(fold(owner))
     return f"player {numbered[1]}" if numbered else owner
 
 
 def player_labels(game: Game) -> list[str]:
     """The players' names as they can stand in a column's title."""
-    return labels(player_name(game.player_name(player).lstrip("# ").rstrip("_- ")) for player in range(game.players))
+    names = [game.player_name(player).lstrip("# \t\n").rstrip("_- \t\n") for player in range(game.players)]
+    return labels(player_name(name or str(player)) for player, name in enumerate(names))
 
 
 def find_player(game: Game, name: str) -> int:
@@ -80,8 +81,7 @@ def read_players(header: Header, listed: list[str]) -> Players:
 def _action_columns(header: Header) -> list[Column]:
     """Those titled `patrol action`; or, if there are none, those titled by a name alone."""
     actions, others = header.having("action"), header.having(None)
-    misspelt = [column for column in others if get_close_matches(fold(column.title), _KNOWN, cutoff=0.8)]
-    header.refuse_unknown(others if actions else misspelt, _KNOWN)
+    header.skip([column for column in others if actions or is_misspelt(column, _KNOWN)], _KNOWN)
     actions = actions or [column._replace(owner=column.title) for column in others]
     if not 1 <= len(actions) <= MAX_PLAYERS:
         raise header.error(f"each player, of at most {MAX_PLAYERS}, needs a column such as: patrol action")

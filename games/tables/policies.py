@@ -30,13 +30,13 @@ NOT_A_NUMBER = "id "
 def read_policy_table(path: Path, game: Game, player: int | None) -> Owned:
     """The policy of `player`, unless the table is joint. Given no player, the table's own names tell whose it is."""
     header = _find_header(read_sheet(path, "policy", game.max_size), game)
+    columns = [column for column in header.columns if fold(column.title) not in PLACES]
+    long = _action_columns(header, game, columns)
     settings = Settings(header.sheet, header.row, ("player", "fingerprint"))
     settings.one("fingerprint", lambda fingerprint: _check_fingerprint(fingerprint, game))
     header.check_body()
     body = header.body
-    columns = [column for column in header.columns if fold(column.title) not in PLACES]
     author = settings.one("player", lambda name: find_player(game, name))
-    long = _action_columns(header, game, columns)
     if len(long) > 1:
         player, players = None, list(range(game.players))
     else:
@@ -88,8 +88,6 @@ def _find_header(sheet: Sheet, game: Game) -> Header:
     header = Header.find(sheet, is_header)
     if header is None:
         raise InputError(f"a policy needs a header such as: state, {', '.join(game.named_actions(0)[:3])}")
-    if header.having("reward") and header.having("action"):
-        raise header.error("this is the table of a game, not of a policy")
     return header
 
 
@@ -106,6 +104,8 @@ def _action_columns(header: Header, game: Game, columns: list[Column]) -> dict[i
     known = [_actions(game, player, PLACES) for player in range(game.players)]
     if any(all(column.title in names or column.role == "note" for column in columns) for names in known):
         return {}
+    if header.having("reward") and header.having("action"):
+        raise header.error("this is the table of a game, not of a policy")
     players = Names("player", player_labels(game))
     found: dict[int | None, Column] = {}
     for column in columns:
@@ -119,7 +119,7 @@ def _action_columns(header: Header, game: Game, columns: list[Column]) -> dict[i
                 raise header.error("there is a second action column for one player", column)
     if found:
         others = [each for each in columns if each not in found.values() and each.role not in ("probability", "note")]
-        header.refuse_unknown(others, (*PLACES, "action", "probability", "note"))
+        header.skip(others, (*PLACES, "action", "probability", "note"))
     if len(found) > 1 and set(found) != set(range(game.players)):
         raise header.error(f"a joint policy needs an action column for each of {', '.join(players.names)}")
     return found
@@ -161,13 +161,9 @@ def _refuse_repeats(body: Sheet, keys: Ints) -> None:
 def _wide(header: Header, columns: list[Column], actions: Names) -> Floats:
     """[R, A]. An empty cell, and an action with no column, have probability 0."""
     places: dict[int, int] = {}
-    for column in columns:
-        if column.role == "note" and column.title not in actions:
-            continue
-        try:
-            action = actions.find(column.title)
-        except InputError as error:
-            raise header.error(error, column) from error
+    header.skip([each for each in columns if each.title not in actions and each.role != "note"], actions.names)
+    for column in (column for column in columns if column.title in actions):
+        action = actions.find(column.title)
         if places.setdefault(action, column.at) != column.at:
             raise header.error(f"there is a second column for {actions.names[action]}", column)
     probabilities = np.zeros((len(header.body), len(actions)))

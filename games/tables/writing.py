@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from counterplay.games.console import printable
 from counterplay.games.model import Game
 from counterplay.games.policy import Policy
 from counterplay.games.storage import FORMAT_VERSION
@@ -40,7 +41,7 @@ def write_policy_table(path: Path, game: Game, policy: Policy, player: int | Non
     header = list(PLACES[policy.step is None :])
     head: list[Row] = [
         ["format version", FORMAT_VERSION],
-        ["game", game.name],
+        ["game", printable(game.name)],
         ["fingerprint", NOT_A_NUMBER + game.fingerprint],
     ]
     if player is None:
