@@ -48,19 +48,16 @@ def read_policy_table(path: Path, game: Game, player: int | None) -> Owned:
         players = [player]
 
     step, state = _places(header, game)
-    _, first_rows, group = np.unique((step - ANY) * (game.state_count + 1) + state - ANY, True, True)
+    keys = (step - ANY) * (game.state_count + 1) + state - ANY
+    _, first_rows, group = np.unique(keys, return_index=True, return_inverse=True)
     shape = (len(first_rows), *(game.action_counts[each] for each in players))
     check_size(math.prod(shape), "probabilities in this policy", game.max_size)
     if long:
-        names = [_actions(game, each) for each in players]
         ordered = [long[each] for each in players] if player is None else list(long.values())
-        entry = np.ravel_multi_index(
-            (group, *(body.indices(c.at, n.find) for c, n in zip(ordered, names, strict=True))), shape
-        )
-        at = header.place("probability")
-        _refuse_repeats(body, group if at is None else entry)
-        probabilities = np.zeros(shape)
-        probabilities.flat[entry] = 1.0 if at is None else body.numbers([at], ["1"])[:, 0]
+        played = [
+            body.indices(column.at, _actions(game, each).find) for column, each in zip(ordered, players, strict=True)
+        ]
+        probabilities = _long(header, group, played, shape)
     else:
         _refuse_repeats(body, group)
         probabilities = _wide(header, columns, _actions(game, players[0], PLACES))[first_rows]
@@ -114,6 +111,8 @@ def _action_columns(header: Header, game: Game, columns: list[Column]) -> dict[i
             try:
                 owner = find_player(game, name) if name else None
             except InputError as error:
+                if any(each.title in names for each in columns for names in known):
+                    return {}  # a misspelt action, such as `move lfet`
                 raise header.error(error, column) from error
             if found.setdefault(owner, column) is not column:
                 raise header.error("there is a second action column for one player", column)
@@ -156,6 +155,15 @@ def _refuse_repeats(body: Sheet, keys: Ints) -> None:
         raise body.error_in_rows(
             "these rows give the same choice twice", np.flatnonzero(keys == distinct[counts > 1][0])
         )
+
+
+def _long(header: Header, group: Ints, played: list[Ints], shape: tuple[int, ...]) -> Floats:
+    """[G, A] or [G, A₁, …, Aₘ], where the rows of one step and state are a group."""
+    entry, at = np.ravel_multi_index((group, *played), shape), header.place("probability")
+    _refuse_repeats(header.body, group if at is None else entry)
+    probabilities = np.zeros(shape)
+    probabilities.flat[entry] = 1.0 if at is None else header.body.numbers([at], ["1"])[:, 0]
+    return probabilities
 
 
 def _wide(header: Header, columns: list[Column], actions: Names) -> Floats:

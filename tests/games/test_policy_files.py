@@ -185,3 +185,11 @@ def test_a_damaged_table_is_read_or_refused_but_never_crashes(text):
         except InputError as error:
             outcomes.add(str(error).partition(":")[0])
     assert outcomes == {True, "policy.csv"}
+
+
+def test_actions_named_like_columns_are_still_actions():
+    Path("game.csv").write_text(",x,y\nmove left,1,0\nmove right,0,1\n")
+    game = load("game.csv")
+    assert typed(game, "state,move left,move right,why\n0,1/4,3/4,habit\n").probabilities.tolist() == [[0.25, 0.75]]
+    with pytest.raises(InputError, match="did you mean 'move left'"):
+        typed(game, "state,move lfet,move right\n0,1/4,3/4\n")
