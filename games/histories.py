@@ -96,7 +96,7 @@ class HistoryNames(Sequence[str]):
         for step in reversed(range(length)):
             place, branch = divmod(place, tree.branches)
             joint, signal, seen = np.unravel_index(branch, (tree.joint_actions, tree.signals, tree.observations))
-            words += [self._observations[seen], self._move(step, int(joint), int(signal))]
+            words += [self._observations[int(seen)], self._move(step, int(joint), int(signal))]
         return " ".join([self._observations[place], *reversed(words)])
 
     def _move(self, step: int, joint: int, signal: int) -> str:

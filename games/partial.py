@@ -54,10 +54,11 @@ def from_partially_observable_arrays(arrays: Arrays, name: str, max_size: int) -
     for step, layer in enumerate(layers):
         children = layers[step + 1].chance if step + 1 < tree.horizon else None
         parts.append(_outcomes(tree, step, layer.belief, children, rules, is_cell.reshape(count, -1), observed))
+    sizes, next_state, probability, reward = map(np.concatenate, zip(*parts, strict=True))
     actions = [hidden.named_actions(player) for player in range(hidden.players)]
     return build_game(
         [np.tile(mask, (tree.size // count, 1)) for mask in legal],
-        Outcomes(*map(np.concatenate, zip(*parts, strict=True)), by_outcome=True),  # type: ignore[misc]
+        Outcomes(sizes, next_state, probability, reward, by_outcome=True),
         np.concatenate([layers[0].chance, np.zeros(tree.size - count)]),
         horizon=tree.horizon,
         discount=hidden.discount,

@@ -38,12 +38,17 @@ class ModelChoice:
 
 
 def choose_model(source: object) -> ModelChoice:
-    """From `NAME[:key=value,…]`, `mine.py:NAME[:key=value,…]` or a subclass of `ModelClass`."""
+    """From `NAME[:key=value,…]`, `mine.py:NAME[:key=value,…]` or a subclass of `ModelClass`.
+
+    In Python, a pair of one of those and a dictionary passes options that text cannot hold.
+    """
     if isinstance(source, ModelChoice):
         return source
-    name, kind, options = getattr(source, "__name__", str(source)), source, {}
+    source, options = source if isinstance(source, tuple) else (source, {})
+    name, kind = getattr(source, "__name__", str(source)), source
     if isinstance(source, str):
-        name, options, file = parse_spec(source)
+        name, written, file = parse_spec(source)
+        options = written | options
         kind = load_object(file, name) if file else _built_in(name)
     if not (inspect.isclass(kind) and issubclass(kind, ModelClass)):
         raise InputError(f"{name} must be a subclass of ModelClass or Parametric, from counterplay.agent.posterior")

@@ -62,7 +62,9 @@ class Finite(ModelClass):
     def draw(self, position: Floats, favoured: int, rng: np.random.Generator) -> Model:
         return Model(self.draw_tilted(lambda game: 0.0, favoured, 0, rng), position)
 
-    def draw_tilted(self, tilt: Callable[[Game], float], favoured: int, moves: int, rng: np.random.Generator) -> Game:
+    def draw_tilted(
+        self, tilt: Callable[[Game], float], favoured: int, moves: int | None, rng: np.random.Generator
+    ) -> Game:
         weights = self.log_posterior.copy()
         for index in self._alive():
             weights[index] += tilt(self._games[index])

@@ -20,7 +20,7 @@ from counterplay.protocol.messages import Seating
 
 
 class Hidden(Simplices):
-    """Every model unfolds on the game's own tree of histories. The likelihood sums log P_f(τ_h) over each prefix τ_h."""
+    """Every model unfolds on the game's tree of histories. The likelihood sums log P_f(τ_h) over the prefixes τ_h."""
 
     def __init__(
         self, seating: Seating, eta: float, states: Annotated[int, Field(ge=1)] | None = None, stationary: bool = False

@@ -22,8 +22,8 @@ from counterplay.solvers.nash import nash_value_iteration
 
 T = TypeVar("T")
 
-PRESETS = {"default": (1.0, 3), "paper": (0.5, 20)}
-"""η, and the Metropolis moves for each draw."""
+PRESETS = {"default": (1.0, 0.02), "paper": (0.5, 0.0)}
+"""η, and the growth."""
 
 
 class PosteriorLearner(Agent):
@@ -41,16 +41,17 @@ class PosteriorLearner(Agent):
         growth: Annotated[float, Field(ge=0)] | None = None,
     ) -> None:
         """`gamma` tilts the posterior, with values measured in ranges of the return. `eta` scales the
-        log-likelihood. A new model is drawn each time the episodes grow by the share `growth`.
+        log-likelihood. A new model is drawn each time the episodes grow by the share `growth`. `moves` fixes
+        the length of each draw's Metropolis chain, which otherwise follows the acceptance rate.
         """
         super().__init__(seating, rng)
         if not seating.zero_sum:
             raise InputError("it needs a two-player zero-sum game; for this one try v-learning or optimistic-nash-vi")
         self._is_paper = preset == "paper"
-        preset_eta, preset_moves = PRESETS[preset]
-        self.pace = Pace(share=(0 if self._is_paper else 0.02) if growth is None else growth)
+        preset_eta, preset_growth = PRESETS[preset]
+        self.pace = Pace(share=preset_growth if growth is None else growth)
         self.models = model.build(seating, eta or preset_eta)
-        self._moves = (moves or preset_moves) if gamma else 0
+        self._moves = moves if gamma else 0
         bounds = seating.bounds[0]
         self._gamma = gamma / (float(bounds.return_high[0] - bounds.return_low[0]) or 1)
         self._rounds = 0

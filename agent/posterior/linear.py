@@ -79,7 +79,7 @@ class Linear(_FeatureClass):
         routes = self._seen_phi * tables[0].take(self._successors, axis=1)
         chances = routes.sum(axis=0)
         routes *= self._seen.counts / chances
-        counts = np.array([np.bincount(self._successors, each, self.seating.state_count) for each in routes])
+        counts = np.array([np.bincount(self._successors, each, self.seating.state_count) for each in routes], float)
         return float(self._seen.counts @ np.log(chances)), [counts]
 
     def game(self, tables: list[Floats], rewards: Floats) -> Game:

@@ -15,6 +15,12 @@ from counterplay.games.strategy import to_policy
 from counterplay.games.types import Floats
 from counterplay.protocol.messages import Seating
 
+MOVES_PER_ODDS = 20
+"""A draw makes one move, and this many times the odds of a rejection."""
+MAX_MOVES = 50
+FIRST_RATE = 0.8
+"""The acceptance rate that is assumed before any move."""
+
 
 class Model(NamedTuple):
     """One member f of a class."""
@@ -59,20 +65,27 @@ class ModelClass(Stateful, ABC):
         """How well the sampler is doing, for the metrics."""
         return self.diagnostics.means()
 
-    def draw_tilted(self, tilt: Callable[[Game], float], favoured: int, moves: int, rng: np.random.Generator) -> Game:
-        """A draw from prior × likelihood × exp(tilt), by `moves` steps of Metropolis's rule.
+    def draw_tilted(
+        self, tilt: Callable[[Game], float], favoured: int, moves: int | None, rng: np.random.Generator
+    ) -> Game:
+        """A draw from prior × likelihood × exp(tilt), by Metropolis's rule. It is exact only as `moves` grows.
 
         `draw` proposes. It is reversible under prior × likelihood, so only the tilt is left in the acceptance ratio.
         """
         model = self.draw(self.position, favoured, rng)
-        for _ in range(moves):
+        for _ in range(self._enough_moves() if moves is None else moves):
             proposal = self.draw(model.position, favoured, rng)
-            accepted = rng.random() < math.exp(min(0.0, tilt(proposal.game) - tilt(model.game)))
-            self.diagnostics.add("acceptance_rate", accepted)
-            if accepted:
+            chance = math.exp(min(0.0, tilt(proposal.game) - tilt(model.game)))
+            self.diagnostics.add("acceptance_rate", chance)
+            if rng.random() < chance:
                 model = proposal
         self.position = model.position
         return model.game
+
+    def _enough_moves(self) -> int:
+        """The stronger the tilt, the more is rejected and the further the chain must go. Only earlier draws count."""
+        rate = self.diagnostics.means().get("acceptance_rate", FIRST_RATE)
+        return min(MAX_MOVES, 1 + int(MOVES_PER_ODDS * (1 - rate) / max(rate, 1 / MAX_MOVES)))
 
 
 class Diagnostics(Stateful):

@@ -89,7 +89,7 @@ class LinearRewards(Stateful):
     def means(self, favoured: int, rng: np.random.Generator | None) -> Floats:
         weights = np.linalg.solve(self._precision, self._moment)
         if rng:
-            residual = max(0.0, self._squares - weights @ self._moment)
+            residual = max(0.0, self._squares - float(weights @ self._moment))
             variance = (self.RIDGE + residual / 2) / rng.standard_gamma(1 + self._seen / 2)
             noise = np.linalg.solve(np.linalg.cholesky(self._precision).T, rng.standard_normal(len(weights)))
             weights = weights + np.sqrt(variance) * noise

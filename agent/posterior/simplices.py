@@ -77,7 +77,7 @@ class Simplices(ModelClass):
         step = self._step_size * rng.uniform(0.5, 1.5)
         momentum = rng.standard_normal(len(start)) * np.sqrt(self._inertia)
         density, counts = self._log_posterior(start)
-        energy = momentum @ (momentum / self._inertia) / 2 - density
+        energy = self._energy(momentum, density)
         position, force = start, self._gradient(start, counts)
         for _ in range(LEAPS):
             momentum += step / 2 * force
@@ -85,11 +85,14 @@ class Simplices(ModelClass):
             density, counts = self._log_posterior(position)
             force = self._gradient(position, counts)
             momentum += step / 2 * force
-        chance = math.exp(min(0.0, energy - (momentum @ (momentum / self._inertia) / 2 - density)))
+        chance = math.exp(min(0.0, energy - self._energy(momentum, density)))
         self.diagnostics.add("hamiltonian_acceptance_rate", chance)
         wanted = self._next_step_size * math.exp(0.1 * (chance - TARGET_ACCEPTANCE))
         self._next_step_size = min(max(wanted, self._step_size / 2), self._step_size * 2, 2.0)
         return position if rng.random() < chance else start
+
+    def _energy(self, momentum: Floats, log_density: float) -> float:
+        return float(momentum @ (momentum / self._inertia)) / 2 - log_density
 
     def _log_posterior(self, position: Floats) -> tuple[float, Floats]:
         """The log-density up to a constant, and the expected counts with the prior's added."""
