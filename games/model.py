@@ -110,6 +110,12 @@ class Game:
         """Whether the rewards of every step add up to exactly 0."""
         return not (self.paid_rewards @ np.ones(self.players)).any()
 
+    @cached_property
+    def rounding(self) -> float:
+        """A return smaller than this is rounding error. It goes by a typical reward, so that a huge one hides nothing."""
+        paid = [np.abs(own[own != 0]) for own in self.table.reward.T]
+        return 1e-14 * min((float(np.median(sizes)) for sizes in paid if len(sizes)), default=0.0)
+
     @property
     def zero_sum(self) -> bool:
         """Whether two players' returns add up to a constant."""

@@ -1,7 +1,10 @@
 """How far a profile of strategies is from an equilibrium."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
 
 from counterplay.games.model import Game
 from counterplay.games.types import Floats
@@ -25,6 +28,15 @@ class Gaps:
     """For a joint policy: the most that any player gains by ignoring its advice."""
     ce_gap: float | None = None
     """For a joint policy: the most that any player gains by changing its advice after hearing it."""
+
+
+def without_noise(gaps: Gaps, game: Game) -> Gaps:
+    """The figures for a person to read: those that differ from 0 only by rounding error become 0."""
+    shown: dict[str, Any] = {}
+    for field in fields(Gaps):
+        if (figure := getattr(gaps, field.name)) is not None:
+            shown[field.name] = np.where(np.abs(figure) > game.rounding, figure, 0.0).tolist()
+    return Gaps(**shown)
 
 
 def evaluate_strategies(game: Game, strategies: Sequence[Floats]) -> Gaps:

@@ -7,24 +7,40 @@ import numpy as np
 
 from counterplay.games.types import Floats
 
-MAX_RATIONAL_WORK = 4_000_000
-"""Entries × the shorter side², since both the pivots and the digits of each number grow with that side."""
+QUICK_INTEGER_WORK = 50_000
+MAX_INTEGER_WORK = 20_000_000
+"""Work is entries × the shorter side², since both the pivots and the digits of each number grow with that side."""
 
 
 def candidates(payoff: Floats) -> Iterator[tuple[Floats, Floats]]:
-    """Strategies for both players, to be checked in turn."""
-    if payoff.size * min(payoff.shape) ** 2 <= MAX_RATIONAL_WORK:
+    """Strategies for both players, cheapest first, to be checked in turn."""
+    work = payoff.size * min(payoff.shape) ** 2
+    if work > QUICK_INTEGER_WORK:
+        # HiGHS works to absolute tolerances, so a huge entry can drown the rest. Seldom does its size matter.
+        centred = payoff - payoff.min(axis=1).max()
+        spread, undecided = np.ptp(payoff), centred.max(axis=0).min()
+        for reach in (spread, *(factor * undecided for factor in (1e3, 1e7) if factor * undecided < spread)):
+            if found := solve_with_highs(centred.clip(-reach, reach)):
+                row, column = found
+                yield row, column
+                yield _equalizing(centred, row, column), _equalizing(-centred.T, column, row)
+    if work <= MAX_INTEGER_WORK:
         yield solve_with_integers(payoff)
-        return
-    # HiGHS works to absolute tolerances, so a huge entry would drown the rest. Seldom does its size matter.
-    maximin, minimax = payoff.min(axis=1).max(), payoff.max(axis=0).min()
-    for reach in (np.ptp(payoff), 1e3 * (minimax - maximin), 1e7 * (minimax - maximin)):
-        for method in ("highs-ds", "highs-ipm"):
-            if found := solve_with_highs((payoff - maximin).clip(-reach, reach), method):
-                yield found
 
 
-def solve_with_highs(payoff: Floats, method: str = "highs-ds") -> tuple[Floats, Floats] | None:
+def _equalizing(payoff: Floats, row: Floats, column: Floats) -> Floats:
+    """The strategy on the support of `row` that earns the same against all of the support of `column`."""
+    played = payoff[np.ix_(row > 0, column > 0)]
+    sizes = np.abs(played).max(axis=1)
+    units = sizes.clip(min=sizes.min() or 1.0)  # so that a huge payoff gets its tiny probability to full precision
+    system = np.block([[(played / units[:, None]).T, -np.ones((played.shape[1], 1))], [1 / units, 0]])
+    adds_up_to_one = np.append(np.zeros(played.shape[1]), 1.0)
+    weights = np.zeros(len(row))
+    weights[row > 0] = np.linalg.lstsq(system, adds_up_to_one)[0][:-1].clip(0) / units
+    return weights / weights.sum() if weights.any() else row
+
+
+def solve_with_highs(payoff: Floats) -> tuple[Floats, Floats] | None:
     """Minimize v subject to My ≤ v, Σy = 1 and y ≥ 0. None if HiGHS gives up."""
     from scipy.optimize import linprog
 
@@ -39,7 +55,7 @@ def solve_with_highs(payoff: Floats, method: str = "highs-ds") -> tuple[Floats, 
         [1 - is_value],
         [1.0],
         bounds=[(0, None)] * columns + [(None, None)],
-        method=method,
+        method="highs-ds",
         options={"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10},
     )
     if not result.success:

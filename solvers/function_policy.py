@@ -29,6 +29,16 @@ class Observations(NamedTuple):
     game: Game
 
     @property
+    def observation(self) -> Ints:
+        """[n, 2]: the step and the state, as the game's PettingZoo environment shows them."""
+        return np.column_stack([np.full(len(self.states), self.step), self.states])
+
+    @property
+    def action_mask(self) -> Ints:
+        """`legal`, as that environment shows it."""
+        return self.legal.astype(np.int8)
+
+    @property
     def state_names(self) -> list[str]:
         return [self.game.state_name(state) for state in self.states.tolist()]
 

@@ -46,7 +46,7 @@ def fit_all(game: Game, sources: Sequence[Given]) -> list[Fitted]:
         source = joint
     if _is_uniform(source) or _is_function(source) or _is_folder(source):
         return fit_all(game, [source] * game.players)
-    policy = _read(game, source, None)
+    policy = _policy(game, source, None)
     if not policy.joint:
         raise InputError(
             f"{_name(source, None)} is for one player, and {game.name} has {game.players}: give a policy for each "
@@ -63,16 +63,14 @@ def fit_one(game: Game, source: Given, player: int) -> Fitted:
     if _is_folder(source):
         source = Path(str(source), f"policy-{player}.npz")
     with _blaming(source, player):
-        policy = tabulate(game, _function(source), player) if _is_function(source) else _read(game, source, player)
+        policy = _policy(game, source, player)
         if policy.joint:
             raise InputError("this is a joint policy, so evaluate it alone and without --player")
         return fit(game, policy, player)
 
 
-def _read(game: Game, source: Given, player: int | None) -> Policy:
-    if not isinstance(source, Policy | str | os.PathLike):
-        raise InputError(f"a policy is a file, a Policy, a function or the word uniform, not {type(source).__name__}")
-    return read_policy(source, game, player)
+def _policy(game: Game, source: Any, player: int | None) -> Policy:
+    return tabulate(game, _function(source), player or 0) if _is_function(source) else read_policy(source, game, player)
 
 
 def _function(source: Given) -> PolicyFunction:
@@ -110,6 +108,6 @@ def _blaming(source: Given, player: int | None) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        if (name := _name(source, player)) in str(error).partition(": ")[0]:
+        if str(error).startswith(name := _name(source, player)):
             raise
         raise InputError(f"{name}: {error}") from error

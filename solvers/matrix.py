@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from counterplay.games.errors import InputError
-
 from counterplay.games.lean import larger, lean_kernel, smaller
 from counterplay.games.types import Floats
 from counterplay.solvers.fallbacks import candidates
@@ -45,15 +44,16 @@ def solve_matrix(payoff: ArrayLike) -> MatrixSolution:
     matrix = np.asarray(payoff, np.float64)
     if matrix.ndim != 2 or not matrix.size or not np.isfinite(matrix).all():
         raise InputError("a matrix game needs finite payoffs in at least one row and one column")
-    stage = make_stage(*matrix.shape)
+    rows, columns = matrix.shape
+    stage = make_stage(rows, columns)
     stage.payoff[:] = matrix
-    value, exact = solve_stage(stage, *matrix.shape)
+    value, exact = solve_stage(stage, rows, columns)
     if exact:
         return MatrixSolution(value, stage.row, stage.column)
     maximin = float(matrix.min(axis=1).max())
     tried = [MatrixSolution(value, stage.row.copy(), stage.column.copy())]
     for stage.row[:], stage.column[:] in candidates(matrix):
-        value, exact = check_answer(stage, *matrix.shape, maximin, 0.0)
+        value, exact = check_answer(stage, rows, columns, maximin, 0.0)
         tried.append(MatrixSolution(value, stage.row.copy(), stage.column.copy()))
         if exact:
             return tried[-1]

@@ -1,5 +1,6 @@
 """Nash value iteration (Shapley 1953): backward induction with a matrix game at each (step, state)."""
 
+import itertools
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import NamedTuple
@@ -12,10 +13,10 @@ from counterplay.games.lean import lean_kernel
 from counterplay.games.model import Game
 from counterplay.games.table import Table, expected_next, first_cell
 from counterplay.games.types import Floats, Ints
-from counterplay.solvers.matrix import Stage, make_stage, solve_matrix, solve_stage
+from counterplay.solvers.matrix import Stage, check_answer, make_stage, solve_matrix, solve_stage
 from counterplay.solvers.play import independent_play
 from counterplay.solvers.response import stationary_deviation
-from counterplay.solvers.stationary import policy_iteration
+from counterplay.solvers.stationary import PRECISION, policy_iteration, updates_in_round
 
 MAX_THREADS = 8
 CELLS_PER_THREAD = 25_000
@@ -34,10 +35,12 @@ class Equilibrium(NamedTuple):
 
 
 class Sweep(NamedTuple):
-    """What backward induction reads and writes. All but `later` have a row for each reachable pair."""
+    """What backward induction reads and writes. The arrays other than `later` have a row for each reachable pair."""
 
     state: Ints
     discount: float
+    leeway: float
+    """A duality gap that is accepted whatever the payoffs, because `later` is no more exact than that."""
     later: Floats
     """[S + 1]: the values at the next step, and 0 for the end of the episode."""
     value: Floats
@@ -50,18 +53,31 @@ def nash_value_iteration(game: Game, threads: int | None = None) -> Equilibrium:
 
     The states of a large step are shared among `threads`, whose number does not change the result.
     """
-    if game.horizon is not None:
-        return _backward(game, threads)
-    game = game.opposed_to(0)
+    return _stationary(game.opposed_to(0), threads) if game.horizon is None else _backward(game, threads)
 
-    # Hoffman and Karp's method: player 0 improves its strategy, and each one is worth what it guarantees.
+
+def _stationary(game: Game, threads: int | None) -> Equilibrium:
+    """Hoffman and Karp's method: player 0 improves its strategy, and each one is worth what it guarantees.
+
+    Those values only rise, so it converges where Newton's method may cycle. But they creep where both sides can stall
+    for ever, so plain value iteration runs alongside, and its strategy counts wherever it guarantees more.
+    """
+    plain, rounds = np.zeros(game.pairs.size), itertools.count(3)
+
     def improve(values: Floats) -> tuple[Floats, tuple[Floats, Floats]]:
         return _backward(game, threads, values)[:2]
 
-    def guaranteed(strategies: tuple[Floats, Floats], values: Floats) -> Floats:
-        return -stationary_deviation(game, independent_play(game, strategies), 1, False, -values).values
+    def guaranteed(strategies: tuple[Floats, Floats], guess: Floats) -> Floats:
+        return -stationary_deviation(game, independent_play(game, strategies), 1, False, -guess).values
 
-    found = policy_iteration(np.zeros(game.pairs.size), improve, guaranteed, game.discount)
+    def evaluate(strategies: tuple[Floats, Floats], guess: Floats) -> Floats:
+        nonlocal plain
+        floor = guaranteed(strategies, guess)
+        for _ in range(updates_in_round(next(rounds))):
+            plain, strategies = improve(np.maximum(plain, floor))
+        return np.maximum(floor, guaranteed(strategies, floor))
+
+    found = policy_iteration(plain, improve, evaluate, game.discount)
     return Equilibrium(found.values, found.choice, found.error)
 
 
@@ -69,11 +85,11 @@ def _backward(game: Game, threads: int | None, final: Floats | None = None) -> E
     """Backward induction. A game with no horizon has one step, after which its states are worth `final`."""
     pairs = game.pairs
     first, second = (np.zeros((pairs.size, count)) for count in game.action_counts)
-    sweep = Sweep(
-        pairs.state, float(game.discount), np.zeros(game.state_count + 1), np.zeros(pairs.size), first, second
-    )
+    later = np.zeros(game.state_count + 1)
     if final is not None:
-        sweep.later[pairs.state] = final
+        later[pairs.state] = final
+    leeway = PRECISION / 2 * float(np.abs(later).max())
+    sweep = Sweep(pairs.state, float(game.discount), leeway, later, np.zeros(pairs.size), first, second)
     most_threads, cells_per_state = threads or _usable_cores(), game.table.cell_start[-1] / game.state_count
     with ThreadPoolExecutor(most_threads) as pool:
         stage = make_stage(*game.action_counts)
@@ -85,7 +101,7 @@ def _backward(game: Game, threads: int | None, final: Floats | None = None) -> E
                 list(pool.map(partial(_solve_rows, game, sweep, None, step), edges, edges[1:]))
             else:
                 _solve_rows(game, sweep, stage, step, start, stop)
-            sweep.later[pairs.state[start:stop]] = sweep.value[start:stop]
+            later[pairs.state[start:stop]] = sweep.value[start:stop]
     return Equilibrium(sweep.value, (first, second))
 
 
@@ -108,19 +124,25 @@ def _solve_until_miss(table: Table, sweep: Sweep, stage: Stage, step: int, start
     """Solve the pairs from row `start` to `stop`. Halt at one whose answer fails its check, and return its row."""
     for row in range(start, stop):
         state = sweep.state[row]
-        rows, columns = np.int64(table.legal_count[state, 0]), np.int64(table.legal_count[state, 1])
+        rows, columns = _legal(table, state, 0), _legal(table, state, 1)
         cell = first_cell(table, step, state)
         for i in range(rows):
             for j in range(columns):
                 to_come = expected_next(table, cell, sweep.later)
                 stage.payoff[i, j] = table.reward[np.uint64(cell), 0] + sweep.discount * to_come
                 cell += 1
-        sweep.value[row], exact = solve_stage(stage, rows, columns)  # type: ignore[arg-type]
-        if not exact:
+        sweep.value[row], exact = solve_stage(stage, rows, columns)
+        if not exact and not check_answer(stage, rows, columns, sweep.value[row], sweep.leeway)[1]:
             return row
         _spread(table, state, 0, stage.row, sweep.first, row)
         _spread(table, state, 1, stage.column, sweep.second, row)
     return stop
+
+
+@inlined
+def _legal(table: Table, state: int, player: int) -> int:
+    """Widened, so that `solve_stage` is compiled for one type."""
+    return np.int64(table.legal_count[state, player])  # type: ignore[return-value]
 
 
 @inlined

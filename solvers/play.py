@@ -32,7 +32,7 @@ def joint_play(game: Game, strategy: Floats) -> Play:
 
 def one_hot(actions: Ints, count: int) -> Floats:
     """The strategy that plays `actions` for certain."""
-    return (actions[..., None] == np.arange(count)).astype(np.float64)
+    return np.asarray(actions[..., None] == np.arange(count), np.float64)
 
 
 def deviated(play: Play, player: int, action: Ints) -> Play:

@@ -38,7 +38,7 @@ class Solution(Gaps):
     joint_policy: Policy | None = field(repr=False)
 
 
-def solve_game(game: Game, equilibrium: str | None = None, weights: Sequence[float] | None = None) -> Solution:
+def solve_game(game: Game, equilibrium: str | None = None, weights: Sequence[float | str] | None = None) -> Solution:
     kind = _kind(game, equilibrium)
     if kind == "nash" and weights is not None:
         raise InputError("weights choose among correlated equilibria; add --equilibrium cce or --equilibrium ce")
@@ -83,7 +83,7 @@ def _nash(game: Game) -> Sequence[Floats]:
     return nash_value_iteration(game).strategies
 
 
-def _weights(game: Game, given: Sequence[float] | None) -> Floats:
+def _weights(game: Game, given: Sequence[float | str] | None) -> Floats:
     problem = InputError(f"the weights must be {game.players} finite numbers, one for each player")
     try:
         weights = np.ones(game.players) if given is None else np.array(given, np.float64)

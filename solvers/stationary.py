@@ -14,7 +14,6 @@ from counterplay.solvers.play import Play, cell_chances
 
 PRECISION = 1e-13
 """Iteration ends once a Bellman update moves no value by more than this share of the largest."""
-SWEEP_GROWTH = 1.3
 DIRECT_SIZE = 300
 """Up to this many states, factoring the linear system is cheaper than trying to do without."""
 
@@ -47,13 +46,17 @@ def policy_iteration(
         residual = _largest(better - values)
         if residual <= PRECISION * _largest(values):
             break
-        for _ in range(int(SWEEP_GROWTH**done) - 1):
+        for _ in range(updates_in_round(done) - 1):
             better, choice = improve(better)
         before, values = values, evaluate(choice, better)
         better, choice = improve(values)
         if _largest(values - before) < residual / 2:  # only rounding error is left
             break
     return FixedPoint(values, choice, error_bound(values, better, discount))
+
+
+def updates_in_round(number: int) -> int:
+    return int(1.3**number)
 
 
 def error_bound(values: Floats, updated: Floats, discount: float) -> float:

@@ -72,9 +72,9 @@ def judge_all(game: Game, fitted: Sequence[Fitted]) -> Evaluation:
 
 def judge_one(game: Game, fitted: Fitted, player: int) -> WorstCase:
     found = exploit(game, fitted.strategy, player)
-    losses = np.bincount(game.pairs.state, found.losses, game.state_count)
+    losses = np.bincount(game.pairs.state, found.losses, game.state_count).astype(np.float64)
     shortfall = max(0.0, found.game_value - found.worst_case)
-    rounding = 1e-12 * max(abs(found.game_value), abs(found.worst_case)) + found.error
+    rounding = game.rounding + 1e-14 * abs(found.game_value) + found.error
     weakest = np.argsort(-losses, kind="stable")[: WEAK_STATES if shortfall > rounding else 0].tolist()
     return WorstCase(
         player=player,

@@ -3,9 +3,9 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import overload
 
+from counterplay.api.saving import PolicyFolder
 from counterplay.games.errors import InputError
 from counterplay.games.loading import GameSource, load
 from counterplay.solvers.given import Given, fit_all, fit_one, player_number
@@ -59,19 +59,12 @@ def evaluate(
     if player is None:
         return judge_all(game, fit_all(game, sources))
     seat = player_number(game, player)
-    if out is None:
-        return judge_one(game, fit_one(game, sources[0], seat), seat)
-    from counterplay.coordinator.folder import make_folder, refuse_if_used, write_policies
-
-    if game.players == 1:
+    if out is not None and game.players == 1:
         raise InputError(f"{game.name} has one player, so there is no best response for --out to save")
-    folder = Path(out)
-    refuse_if_used(folder)
+    folder = None if out is None else PolicyFolder(out)
     result = judge_one(game, fit_one(game, sources[0], seat), seat)
-    make_folder(folder)
-    refuse_if_used(folder)  # another command may have written there meanwhile
-    write_policies(folder, game, [None if each == seat else result.best_response for each in range(2)], None)
-    return replace(result, out=folder.resolve())
+    replies = [None if each == seat else result.best_response for each in range(game.players)]
+    return replace(result, out=folder.write(game, replies)) if folder else result
 
 
 def _listed(given: Given | Sequence[Given]) -> Sequence[Given]:

@@ -3,8 +3,8 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
+from counterplay.api.saving import PolicyFolder
 from counterplay.games.loading import GameSource, load
 from counterplay.solvers.solution import Solution, solve_game
 
@@ -14,7 +14,7 @@ def solve(
     *,
     out: str | os.PathLike[str] | None = None,
     equilibrium: str | None = None,
-    weights: Sequence[float] | None = None,
+    weights: Sequence[float | str] | None = None,
     horizon: float | str | None = None,
     discount: float | None = None,
     max_size: float | str | None = None,
@@ -25,14 +25,6 @@ def solve(
     `weights` can count the players unequally. `out` is a folder for the policy files.
     """
     game = load(game, horizon=horizon, discount=discount, max_size=max_size)
-    if out is None:
-        return solve_game(game, equilibrium, weights)
-    from counterplay.coordinator.folder import make_folder, refuse_if_used, write_policies
-
-    folder = Path(out)
-    refuse_if_used(folder)
+    folder = None if out is None else PolicyFolder(out)
     solution = solve_game(game, equilibrium, weights)
-    make_folder(folder)
-    refuse_if_used(folder)  # another command may have written there meanwhile
-    write_policies(folder, game, solution.policies, solution.joint_policy)
-    return replace(solution, out=folder.resolve())
+    return replace(solution, out=folder.write(game, solution.policies, solution.joint_policy)) if folder else solution

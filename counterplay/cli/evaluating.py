@@ -34,15 +34,17 @@ def evaluate(
     json: options.Json = False,
 ) -> None:
     """Measure exactly how exploitable policies are."""
-    settings: dict[str, Any] = {"out": out, "horizon": horizon, "discount": discount, "max_size": max_size}
+    from counterplay.solvers.evaluation import without_noise
+
     with working():
-        result: Any = counterplay.evaluate(game, policies, player=player, **settings)
+        loaded = counterplay.load(game, horizon=horizon, discount=discount, max_size=max_size)
+        result: Any = counterplay.evaluate(loaded, policies, player=player, out=out)  # type: ignore[arg-type]
     if json:
         print_json(result)
     elif player is None:
-        print_rows([*gap_rows(result), *_caveat_rows(result)])
+        print_rows([*gap_rows(without_noise(result, loaded)), *_caveat_rows(result)])
     else:
-        _print_worst_case(result)
+        _print_worst_case(result, loaded.rounding)
 
 
 def _caveat_rows(result: "Evaluation | WorstCase") -> list[tuple[str, str]]:
@@ -53,13 +55,10 @@ def _caveat_rows(result: "Evaluation | WorstCase") -> list[tuple[str, str]]:
     return rows
 
 
-def _print_worst_case(result: "WorstCase") -> None:
-    rows = [
-        ("Worst case", number(result.worst_case)),
-        ("The game's value", number(result.game_value)),
-        ("Shortfall", number(result.shortfall)),
-        *_caveat_rows(result),
-    ]
+def _print_worst_case(result: "WorstCase", rounding: float) -> None:
+    figures = {"Worst case": result.worst_case, "The game's value": result.game_value, "Shortfall": result.shortfall}
+    rows = [(label, number(figure if abs(figure) > rounding else 0.0)) for label, figure in figures.items()]
+    rows += _caveat_rows(result)
     if result.out:
         rows.append(("Best response", str(result.out / f"policy-{1 - result.player}.npz")))
     print_rows(rows)

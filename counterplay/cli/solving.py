@@ -33,6 +33,8 @@ def solve(
     json: options.Json = False,
 ) -> None:
     """Compute an exact equilibrium."""
+    from counterplay.solvers.evaluation import without_noise
+
     with working():
         loaded = counterplay.load(game, horizon=horizon, discount=discount, max_size=max_size)
         listed = None if weights is None else weights.split(",")
@@ -41,7 +43,7 @@ def solve(
         print_json(solution)
         return
     kind = "optimal policy" if loaded.players == 1 else KINDS[solution.equilibrium]
-    rows = [("Found", f"{kind}, in {solution.solve_seconds:.3g} s"), *gap_rows(solution)]
+    rows = [("Found", f"{kind}, in {solution.solve_seconds:.3g} s"), *gap_rows(without_noise(solution, loaded))]
     if solution.tolerance is not None:
         rows.append(("Tolerance", f"{solution.tolerance:.2g}"))
     rows += _opening_rows(loaded, solution)
