@@ -1,5 +1,7 @@
 """What every benchmark shares. A topic is a module here with a `measure()` that yields `Row`s."""
 
+import json
+import signal
 import statistics
 import subprocess
 import sys
@@ -50,3 +52,34 @@ def quiet_run(game: Any, agents: Any = "v-learning", **options: Any) -> Any:
 
     with tempfile.TemporaryDirectory() as folder:
         return counterplay.run(game, agents, **{"in_process": True, "out": folder, "progress": False} | options)
+
+
+class Live:
+    """A `counterplay run` in another process, which is stopped with Ctrl-C if it outlasts the `with` block."""
+
+    def __init__(self, *arguments: object) -> None:
+        self._folder = tempfile.TemporaryDirectory()
+        self.out = Path(self._folder.name)
+        command = [COMMAND, "run", *map(str, arguments), "--out", str(self.out), "--json"]
+        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+
+    def __enter__(self) -> "Live":
+        while not self.pids():
+            time.sleep(0.01)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.process.send_signal(signal.SIGINT)
+        self.process.wait()
+        self._folder.cleanup()
+
+    def pids(self) -> dict[str, int]:
+        if self.process.poll():
+            raise RuntimeError(f"{self.process.args} failed")
+        file = self.out / "run.json"
+        return (
+            {each["role"]: each["pid"] for each in json.loads(file.read_text())["processes"]} if file.exists() else {}
+        )
+
+    def result(self) -> dict[str, Any]:
+        return json.loads(self.process.communicate()[0])

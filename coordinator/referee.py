@@ -53,7 +53,8 @@ class Referee:
         if not self._game.zero_sum:
             return None
         value = self._game.mean_at_start(nash_value_iteration(self._game).value)
-        return [value, (self._game.constant_sum or 0.0) - value]
+        values = (value, (self._game.constant_sum or 0.0) - value)
+        return [each if abs(each) > self._game.rounding else 0.0 for each in values]
 
     def next_evaluation(self, episodes: int) -> int:
         return max(math.ceil(episodes * GROWTH), episodes + self._least_interval)

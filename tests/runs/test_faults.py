@@ -68,15 +68,14 @@ def test_a_disturbed_run_ends_bit_identical_to_a_calm_one():
             role = ["agent-0", "server", "coordinator", "agent-1"][number] if number < 4 else None
             role = role or rng.choice(["agent-0", "agent-1", "server", "server", "coordinator"])
             pids = wait_until(command.pids)
+            actors = [psutil.Process(pid) for pid in pids.values()]
             if number % 3 == 2:
                 await_checkpoint_write(command.out / "checkpoints")
             elif number:  # the first comes before any checkpoint
                 time.sleep(rng.uniform(0, 2))
             if role == "coordinator":
-                command.process.send_signal(signal.SIGSTOP)
-                children = family(command)
                 command.__exit__()
-                assert_all_gone(children)
+                assert_all_gone(actors)
                 command = LiveCommand("resume", "live")
             else:
                 os.kill(pids[role], signal.SIGKILL)
