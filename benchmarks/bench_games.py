@@ -64,6 +64,7 @@ def against_openspiel(what, ours, theirs):
 
 
 def exploitability():
+    """No goal can be scored this early, so both sides find 0 after walking the game. The tests check real gaps."""
     import pyspiel
 
     def theirs():

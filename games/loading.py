@@ -85,6 +85,9 @@ def _from_text(text: str, overrides: Overrides) -> Game:
     if not names_code and not catalog.has(head) and (Path(head).suffix or os.sep in head or os.path.lexists(text)):
         return _from_file(Path(text), overrides)
     spec = parse_spec(text)
+    if _is_infinite(spec.options.get("horizon")):
+        del spec.options["horizon"]
+        overrides = overrides._replace(horizon=overrides.horizon or math.inf)
     target = load_object(spec.file, spec.name) if spec.file else catalog.builder(spec.name)
     return _from_object(target, text.strip(), spec.options, overrides)
 
@@ -148,8 +151,12 @@ def _from_file(path: Path, overrides: Overrides) -> Game:
         return from_arrays(**given)
 
 
+def _is_infinite(given: float | str | None) -> bool:
+    return str(given).strip().lower() in ("inf", "infinity")
+
+
 def _horizon(given: float | str | None) -> float | None:
-    if str(given).strip().lower() in ("inf", "infinity"):
+    if _is_infinite(given):
         return math.inf
     horizon = _count(given, "the horizon")
     if horizon is not None and not 1 <= horizon <= MAX_HORIZON:

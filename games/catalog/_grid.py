@@ -6,6 +6,9 @@ from typing import TypeAlias
 Square: TypeAlias = tuple[int, int]
 """A row and a column, from the top left."""
 
+MAX_SIDE = 1000
+"""A short horizon keeps the states of any grid few, but the grid must still be drawn."""
+
 MOVES = {"up": (-1, 0), "down": (1, 0), "left": (0, -1), "right": (0, 1), "stay": (0, 0)}
 DIAGONALS = {"up-left": (-1, -1), "up-right": (-1, 1), "down-left": (1, -1), "down-right": (1, 1)}
 _STEPS = MOVES | DIAGONALS

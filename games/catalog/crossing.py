@@ -6,7 +6,7 @@ Source: after the grid games of Hu and Wellman (2003).
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from counterplay.games.catalog._grid import Square, draw, label, moved, moves_within
+from counterplay.games.catalog._grid import MAX_SIDE, Square, draw, label, moved, moves_within
 from counterplay.games.errors import InputError
 from counterplay.games.rules import Rules
 
@@ -28,8 +28,8 @@ class Crossing(Rules):
     players = ("A", "B")
 
     def __post_init__(self) -> None:
-        if self.size < 2:
-            raise InputError("the size must be at least 2")
+        if not 2 <= self.size <= MAX_SIDE:
+            raise InputError(f"the size must lie between 2 and {MAX_SIDE:,}")
         self.goals = ((0, self.size - 1), (0, 0))
 
     def start(self) -> State:

@@ -6,6 +6,7 @@ Source: traditional; the rules agree with OpenSpiel's oshi_zumo.
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from counterplay.games.catalog._grid import MAX_SIDE
 from counterplay.games.errors import InputError
 from counterplay.games.rules import Rules
 
@@ -27,8 +28,10 @@ class OshiZumo(Rules):
     advantage: int = 0
 
     def __post_init__(self) -> None:
-        if min(self.coins, self.min_bid) < 1 or min(self.size, self.coins + self.advantage) < 0:
-            raise InputError("coins and min_bid must be at least 1, and size and coins + advantage at least 0")
+        if min(self.coins, self.min_bid) < 1 or self.coins + self.advantage < 0:
+            raise InputError("coins and min_bid must be at least 1, and coins + advantage at least 0")
+        if not 0 <= self.size <= MAX_SIDE:
+            raise InputError(f"the size must lie between 0 and {MAX_SIDE:,}")
 
     def start(self) -> State:
         return self.coins + self.advantage, self.coins, 0

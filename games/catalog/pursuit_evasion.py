@@ -6,7 +6,7 @@ Source: a simultaneous-move form of the traditional cops and robbers, on a grid.
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from counterplay.games.catalog._grid import DIAGONALS, MOVES, Square, draw, label, moved, moves_within
+from counterplay.games.catalog._grid import DIAGONALS, MAX_SIDE, MOVES, Square, draw, label, moved, moves_within
 from counterplay.games.errors import InputError
 from counterplay.games.rules import Rules
 
@@ -27,8 +27,8 @@ class PursuitEvasion(Rules):
     players = ("pursuer", "evader")
 
     def __post_init__(self) -> None:
-        if min(self.rows, self.columns) < 1 or self.rows * self.columns < 2:
-            raise InputError("it needs a grid of at least 2 squares")
+        if not (1 <= self.rows <= MAX_SIDE and 1 <= self.columns <= MAX_SIDE) or self.rows == self.columns == 1:
+            raise InputError(f"it needs 1 to {MAX_SIDE:,} rows and columns, and at least 2 squares")
 
     def start(self) -> State:
         return (0, 0), (self.rows - 1, self.columns - 1)

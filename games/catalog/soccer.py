@@ -6,7 +6,7 @@ Source: after Littman (1994), Markov games as a framework for multi-agent reinfo
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from counterplay.games.catalog._grid import MOVES, Square, draw, label, moved
+from counterplay.games.catalog._grid import MAX_SIDE, MOVES, Square, draw, label, moved
 from counterplay.games.errors import InputError
 from counterplay.games.rules import Rules
 
@@ -26,8 +26,8 @@ class Soccer(Rules):
     players = ("A", "B")
 
     def __post_init__(self) -> None:
-        if self.rows < 2 or self.columns < 2:
-            raise InputError("it needs at least 2 rows and 2 columns")
+        if not (2 <= self.rows <= MAX_SIDE and 2 <= self.columns <= MAX_SIDE):
+            raise InputError(f"it needs 2 to {MAX_SIDE:,} rows and columns")
         self.goal_rows = ((self.rows - 1) // 2, self.rows // 2)
 
     def start(self) -> list[tuple[float, State]]:

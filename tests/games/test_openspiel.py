@@ -49,7 +49,6 @@ SMALL = {
         "goofspiel(num_cards=4,num_turns=2,returns_type=point_difference)",
         "oshi_zumo(coins=5,size=1,min_bid=1)",
         "oshi_zumo(coins=3,size=1,horizon=3,alesia=True)",
-        "markov_soccer(horizon=3)",
         "laser_tag(horizon=1,grid=S.S)",
         "repeated_game(stage_game=matrix_pd(),num_repetitions=3)",
         "nim(pile_sizes=1;2;3)",
@@ -92,12 +91,13 @@ def walk(state, player):
     [
         "goofspiel(num_cards=4,points_order=descending)",
         "oshi_zumo(coins=5,size=1,min_bid=1)",
-        "markov_soccer(horizon=4)",
+        "matrix_brps",
     ],
 )
 def test_nash_conv_agrees_with_openspiels(text):
     game, uniform = pyspiel.load_game(text), pyspiel.UniformPolicy()
     theirs = pyspiel.TabularBestResponseMDP(game, uniform).nash_conv().nash_conv
+    assert theirs > 0.1
     assert counterplay.evaluate(f"openspiel:{text}", "uniform").nash_conv == pytest.approx(theirs)
 
 
@@ -116,6 +116,13 @@ def test_markov_soccer_keeps_the_step_that_its_string_leaves_out():
     game = counterplay.load("openspiel:markov_soccer(horizon=10)")
     assert game.horizon == 9
     assert nash_value_iteration(game).value[:2] == pytest.approx([-0.413902643, 0.413902643])
+
+
+def test_markov_soccer_by_hand():
+    """OpenSpiel's best response is no oracle here: it merges states by their strings, and gives 0."""
+    result = counterplay.evaluate("openspiel:markov_soccer(horizon=4,grid=..\nAO\n.B)", "uniform")
+    # A scores by going right twice, unless B goes up (⅕) and gets to the ball first (½).
+    assert (result.values[0], result.values[0] + result.gains[0]) == pytest.approx((0.9 / 25, 0.9))
 
 
 @pytest.mark.parametrize(
