@@ -112,7 +112,7 @@ class Game:
 
     @cached_property
     def rounding(self) -> float:
-        """A return smaller than this is rounding error. It goes by a typical reward, so that a huge one hides nothing."""
+        """A return below this is rounding error. It goes by a typical reward, so a huge one hides nothing."""
         paid = [np.abs(own[own != 0]) for own in self.table.reward.T]
         return 1e-14 * min((float(np.median(sizes)) for sizes in paid if len(sizes)), default=0.0)
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -10,12 +10,11 @@ from counterplay.games.lean import lean_kernel
 from counterplay.games.model import Game
 from counterplay.games.table import Table
 from counterplay.games.types import Floats, Ints
+from counterplay.solvers.linear import largest, solve_chain
 from counterplay.solvers.play import Play, cell_chances
 
 PRECISION = 1e-13
 """Iteration ends once a Bellman update moves no value by more than this share of the largest."""
-DIRECT_SIZE = 300
-"""Up to this many states, factoring the linear system is cheaper than trying to do without."""
 
 Choice = TypeVar("Choice")
 
@@ -43,14 +42,14 @@ def policy_iteration(
     """
     better, choice = improve(values)
     for done in range(rounds):
-        residual = _largest(better - values)
-        if residual <= PRECISION * _largest(values):
+        residual = largest(better - values)
+        if residual <= PRECISION * largest(values):
             break
         for _ in range(updates_in_round(done) - 1):
             better, choice = improve(better)
         before, values = values, evaluate(choice, better)
         better, choice = improve(values)
-        if _largest(values - before) < residual / 2:  # only rounding error is left
+        if largest(values - before) < residual / 2:  # only rounding error is left
             break
     return FixedPoint(values, choice, error_bound(values, better, discount))
 
@@ -61,8 +60,8 @@ def updates_in_round(number: int) -> int:
 
 def error_bound(values: Floats, updated: Floats, discount: float) -> float:
     """How far `values` can be from the fixed point of the Bellman update that turns them into `updated`."""
-    rounding = 2 * math.ulp(_largest(values))
-    return (_largest(updated - values) + rounding) / (1 - discount)
+    rounding = 2 * math.ulp(largest(values))
+    return (largest(updated - values) + rounding) / (1 - discount)
 
 
 class Chain:
@@ -86,53 +85,11 @@ class Chain:
 
     def returns(self, player: int, guess: Floats | None = None) -> Floats:
         """[N]: the player's return from each state."""
-        return _solve(self._system, self._rewards[:, player], guess, self._discount)
+        return solve_chain(self._system, self._rewards[:, player], guess, self._discount)
 
     def visits(self, start: Floats) -> Floats:
         """[N]: the discounted number of visits to each state, from the distribution `start`."""
-        return _solve(self._system.T, start, None, self._discount).clip(0)
-
-
-def _solve(system: Any, target: Floats, guess: Floats | None, discount: float) -> Floats:
-    """Solve (I − γP)x = target, moving on to the next method when one stops shrinking the residual.
-
-    BiCGSTAB alone suits chains that mix quickly, whose factors would be dense. Slow chains, such as cycles and grids,
-    have sparse factors, which precondition it. Plain iteration is slow, but cannot fail.
-    """
-    from scipy.sparse.linalg import LinearOperator, bicgstab, spilu
-
-    solution = np.zeros(len(target)) if guess is None or not target.any() else guess
-    residual = target - system @ solution
-
-    def solved() -> bool:
-        return _largest(residual) <= PRECISION / 10 * _largest(solution)
-
-    for factored in (False, True) if len(target) > DIRECT_SIZE else (True,):
-        if solved():
-            return solution
-        inverse = None
-        if factored:
-            factors = spilu(system.tocsc(), drop_tol=1e-12, fill_factor=30, diag_pivot_thresh=0)
-            inverse = LinearOperator(system.shape, factors.solve, dtype=np.float64)
-        while not solved():
-            size = _largest(residual)
-            with np.errstate(all="ignore"):
-                candidate = solution + size * bicgstab(system, residual / size, rtol=1e-9, maxiter=60, M=inverse)[0]
-                remaining = target - system @ candidate
-            if not _largest(remaining) < size / 10:
-                break
-            solution, residual = candidate, remaining
-    if _largest(residual) > PRECISION * _largest(solution):
-        for _ in range(int(-math.log(PRECISION) / (1 - discount))):
-            solution = solution + residual
-            residual = target - system @ solution
-            if solved():
-                break
-    return solution
-
-
-def _largest(array: Floats) -> float:
-    return float(np.abs(array).max())
+        return solve_chain(self._system.T, start, None, self._discount).clip(0)
 
 
 @lean_kernel

@@ -19,17 +19,13 @@ def test_independent_policies_against_brute_force(seed, counts, horizon):
     dense = Dense(seed, counts, horizon=horizon)
     tables = [dense.random_table(player) for player in range(len(counts))]
     joint = dense.product(tables)
-    result = counterplay.evaluate(dense.game, map_policies(dense, tables))
+    result = counterplay.evaluate(dense.game, [*map(dense.policy, tables)])
     values = dense.values(joint)
     gains = [dense.best_deviation(joint, player, swap=False) - value for player, value in enumerate(values)]
     assert result.values == pytest.approx(values, abs=1e-10)
     assert result.gains == pytest.approx(gains, abs=1e-10)
     assert result.nash_conv == pytest.approx(sum(gains))
     assert result.exploitability == pytest.approx(sum(gains) / len(counts))
-
-
-def map_policies(dense, tables):
-    return [dense.policy(table) for table in tables]
 
 
 @pytest.mark.parametrize("horizon", [3, None])
@@ -126,7 +122,7 @@ def test_a_function_is_evaluated_like_its_table():
         assert (seen.action_mask == dense.legal[seen.seat][seen.states]).all()
         return tables[seen.seat][*seen.observation.T]
 
-    assert counterplay.evaluate(dense.game, function) == counterplay.evaluate(dense.game, map_policies(dense, tables))
+    assert counterplay.evaluate(dense.game, function) == counterplay.evaluate(dense.game, [*map(dense.policy, tables)])
 
 
 def test_a_function_gets_bounded_batches():

@@ -1,9 +1,13 @@
 import numpy as np
 import pytest
+from scipy.sparse.linalg import spilu
 from solver_oracles import Dense
 
 import counterplay
-from counterplay.solvers import stationary
+from counterplay.games.strategy import uniform_strategy
+from counterplay.solvers import linear, nash, stationary
+from counterplay.solvers.play import independent_play
+from counterplay.solvers.stationary import Chain
 
 
 def ring(size, discount):
@@ -36,8 +40,6 @@ def test_the_big_match_is_within_the_reported_tolerance(discount):
 
 @pytest.mark.parametrize("game", ["soccer", "random:states=1000", "random:states=1000,successors=1"])
 def test_a_discount_near_one_takes_few_updates(game, monkeypatch):
-    from counterplay.solvers import nash
-
     updates, backward = [], nash._backward
     monkeypatch.setattr(nash, "_backward", lambda *given: updates.append(1) or backward(*given))
     assert counterplay.solve(game, horizon="inf", discount=0.999).tolerance < 1e-6
@@ -49,10 +51,19 @@ def test_news_that_travels_slowly():
     assert solution.values[0] == pytest.approx(0.999**500 / (1 - 0.999**2), abs=1e-7)
 
 
+@pytest.mark.parametrize("game", ["random:states=1500", "soccer"])
+def test_the_krylov_solver_agrees_with_lapack(game):
+    game = counterplay.load(game, horizon="inf", discount=0.999)
+    system = Chain(game, independent_play(game, [uniform_strategy(game, each) for each in range(2)]))._system
+    target = np.random.default_rng(0).random(game.pairs.size)
+    found = linear._bicgstab(system, target, spilu(system.tocsc(), 0.05).solve, 1e-10)
+    np.testing.assert_allclose(found, np.linalg.solve(system.toarray(), target), rtol=1e-8)
+
+
 def test_plain_iteration_takes_over_when_the_linear_solvers_fail(monkeypatch):
     game = ring(400, 0.99)
     expected = counterplay.evaluate(game, "uniform")
-    monkeypatch.setattr("scipy.sparse.linalg.bicgstab", lambda system, target, **_: (target * np.nan, -1))
+    monkeypatch.setattr("counterplay.solvers.linear._bicgstab", lambda system, target, *_: target * np.nan)
     assert counterplay.evaluate(game, "uniform").gains == pytest.approx(expected.gains, abs=1e-9)
 
 
