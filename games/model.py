@@ -113,8 +113,9 @@ class Game:
     @cached_property
     def rounding(self) -> float:
         """A return below this is rounding error. It goes by a typical reward, so a huge one hides nothing."""
-        paid = [np.abs(own[own != 0]) for own in self.table.reward.T]
-        return 1e-14 * min((float(np.median(sizes)) for sizes in paid if len(sizes)), default=0.0)
+        paid = (own[own != 0] for own in self.table.reward.T)
+        samples = [np.abs(own[:: len(own) // 1000 + 1]) for own in paid if len(own)]
+        return 1e-14 * min((float(np.median(sample)) for sample in samples), default=0.0)
 
     @property
     def zero_sum(self) -> bool:

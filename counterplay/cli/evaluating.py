@@ -44,7 +44,7 @@ def evaluate(
     elif player is None:
         print_rows([*gap_rows(without_noise(result, loaded)), *_caveat_rows(result)])
     else:
-        _print_worst_case(result, loaded.rounding)
+        _print_worst_case(result, loaded.rounding + (result.tolerance or 0.0))
 
 
 def _caveat_rows(result: "Evaluation | WorstCase") -> list[tuple[str, str]]:

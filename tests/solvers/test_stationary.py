@@ -80,3 +80,14 @@ def test_rewards_of_any_scale(scale):
     solution = counterplay.solve(dense.changed(rewards=dense.arrays["rewards"] * scale))
     assert solution.values[0] == pytest.approx(scale * counterplay.solve(dense.game).values[0], rel=1e-9, abs=0)
     assert solution.tolerance <= 1e-7 * scale + 1e-300
+
+
+def test_a_huge_penalty_that_nobody_incurs_costs_no_accuracy():
+    dense = Dense(0, (3, 2), zero_sum=True, horizon=None, discount=0.999)
+    rewards = dense.arrays["rewards"][..., 0].copy()
+    rewards[:, 0] = -1e12
+    everything = np.ones((4, 3), bool)
+    penalized = counterplay.solve(dense.changed(rewards=rewards, legal_0=everything))
+    forbidden = counterplay.solve(dense.changed(rewards=rewards, legal_0=everything & [False, True, True]))
+    assert penalized.values == pytest.approx(forbidden.values, abs=1e-8)
+    assert penalized.tolerance < 1e-7
