@@ -14,4 +14,4 @@ class Posterior(PosteriorLearner):
         self._draw_main(self.seating.seat)
 
     def act(self, view: View) -> Ints:
-        return self._actions(self.seating.seat, view, view.legal)
+        return self._actions(self._playing[self.seating.seat], view)

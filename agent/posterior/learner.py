@@ -16,13 +16,13 @@ from counterplay.agent.sampling import PolicySampler
 from counterplay.games.errors import InputError
 from counterplay.games.model import Game
 from counterplay.games.policy import Policy
-from counterplay.games.types import Arrays, Bools, Floats, Ints
+from counterplay.games.types import Arrays, Floats, Ints
 from counterplay.protocol.messages import Pace, Seating, View
 from counterplay.solvers.nash import nash_value_iteration
 
 T = TypeVar("T")
 
-PRESETS = {"default": (1.0, 0.02), "paper": (0.5, 0.0)}
+PRESETS = {"tuned": (1.0, 0.02), "paper": (0.5, 0.0)}
 """η, and the growth."""
 
 
@@ -34,7 +34,7 @@ class PosteriorLearner(Agent):
         seating: Seating,
         rng: np.random.Generator,
         model: ModelOption = TABULAR,
-        preset: Literal["default", "paper"] = "default",
+        preset: Literal["tuned", "paper"] = "tuned",
         gamma: Annotated[float, Field(ge=0)] = 4.0,
         eta: Annotated[float, Field(gt=0)] | None = None,
         moves: Annotated[int, Field(ge=1)] | None = None,
@@ -111,11 +111,11 @@ class PosteriorLearner(Agent):
         )
         return game, solve(game)
 
-    def _actions(self, seat: int, view: View, legal: Bools) -> Ints:
-        actions = self._playing[seat].draw(view._replace(legal=legal), self.rng)
-        if not (allowed := legal[np.arange(len(actions)), actions]).all():
+    def _actions(self, sampler: PolicySampler, view: View) -> Ints:
+        actions = sampler.draw(view, self.rng)
+        if not (allowed := view.legal[np.arange(len(actions)), actions]).all():
             place = allowed.argmin()
-            raise ruled_out(f"player {seat}'s action {actions[place]} is illegal in state {view.states[place]}")
+            raise ruled_out(f"they allow action {actions[place]}, which is illegal in state {view.states[place]}")
         return actions
 
 

@@ -11,7 +11,7 @@ from counterplay.agent.posterior.stateful import Stateful
 from counterplay.games.types import Arrays, Floats, Ints
 from counterplay.protocol.messages import Seating
 
-EXTRA = 0.1
+EXTRA = 0.05
 """The prior's mass on an outcome that has not been seen."""
 
 

@@ -14,17 +14,17 @@ from counterplay.games.types import Arrays, Floats, Ints
 from counterplay.protocol.messages import View
 from counterplay.solvers.response import Response, best_response
 
-WANDERING = 4
-"""A state is played uniformly with chance WANDERING × its joint actions ÷ its visits."""
-
 
 class PosteriorSelfPlay(PosteriorLearner):
     """The players take turns to be the main one, and share their data. In a round of the max-player:
 
     1. Draw f̄ ∝ p⁰(f)·exp(γV*_f + ΣL). Its Nash policy is πᵗ.
     2. Draw f̲ ∝ q⁰(f)·exp(−γV_f^{πᵗ,*} + ΣL). The exploiter plays the best response to πᵗ in it.
-    3. Collect data with those two. The default also wanders in little-known states, since a best response is pure
-       and would spend a whole batch on one of their joint actions.
+    3. Collect data with those two.
+
+    A best response is pure, and would spend a whole batch on one joint action of each state. So in the default's
+    exploration policy σᵗ, half of the exploiter's moves come from its own main policy, and each player moves at
+    random with chance joint actions ÷ visits of the state.
 
     `current_policy` gives the main policies (πᵗ, νᵗ), whose gaps the regret adds up, and never the exploiter's.
     """
@@ -40,13 +40,18 @@ class PosteriorSelfPlay(PosteriorLearner):
 
     def act(self, view: View) -> Ints:
         assert view.all_legal is not None
-        moves = np.stack([self._actions(seat, view, legal) for seat, legal in enumerate(view.all_legal)])
-        if not self._is_paper:
-            cells = np.prod([legal.sum(axis=1) for legal in view.all_legal], axis=0)
-            visits = self._visits[view.states] / (self.seating.horizon if self.seating.by_step else 1)
-            for row, legal in zip(moves, view.all_legal, strict=True):
-                wanders = self.rng.random(len(row)) * visits < WANDERING * cells
-                row[wanders] = (self.rng.random(legal[wanders].shape) + legal[wanders]).argmax(axis=1)
+        views = [view._replace(legal=legal) for legal in view.all_legal]
+        moves = np.stack([self._actions(self._playing[seat], own) for seat, own in enumerate(views)])
+        if self._is_paper:
+            return moves
+        exploiter, episodes = 1 - self._rounds % 2, len(view.states)
+        earnest = self._actions(self._main[exploiter], views[exploiter])
+        moves[exploiter] = np.where(self.rng.random(episodes) < 0.5, earnest, moves[exploiter])
+        joint_actions = np.prod([own.legal.sum(axis=1) for own in views], axis=0)
+        visits = self._visits[view.states] / (self.seating.horizon if self.seating.by_step else 1)
+        for actions, legal in zip(moves, view.all_legal, strict=True):
+            wanders = self.rng.random(episodes) * visits < joint_actions
+            actions[wanders] = (self.rng.random(legal[wanders].shape) + legal[wanders]).argmax(axis=1)
         return moves
 
     def learn(self, batch: Sequence[Step]) -> None:

@@ -43,7 +43,7 @@ def assert_mean(draws, quantity, untilted, tilt):
 
 
 @pytest.mark.parametrize("seat", [0, 1])
-@pytest.mark.parametrize(("preset", "eta"), [("default", 1), ("paper", 0.5)])
+@pytest.mark.parametrize(("preset", "eta"), [("tuned", 1), ("paper", 0.5)])
 def test_a_finite_class_is_drawn_with_the_exact_frequencies(seat, preset, eta):
     game, candidates = border(horizon=1), [border(*each, horizon=1) for each in ROUTES]
     agent = learner(game, seat=seat, preset=preset, gamma=6, model=("finite", {"candidates": candidates}))
