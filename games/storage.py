@@ -48,21 +48,25 @@ def check_file_size(text_bytes: int, max_size: int) -> None:
 
 
 @contextmanager
-def atomic_write(path: Path, mode: int = 0o666) -> Iterator[IO[bytes]]:
-    """A binary file that takes the place of `path` once it is whole, and not before."""
+def atomic_write(path: Path, mode: int = 0o666, durable: bool = True) -> Iterator[IO[bytes]]:
+    """A binary file that takes the place of `path` once it is whole, and not before.
+
+    If `durable`, it is on the disk by then, so that it survives a power cut too.
+    """
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
         with open(partial, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             yield file
-            file.flush()
-            os.fsync(file.fileno())
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
 
 
-def write_text(path: Path, text: str, mode: int = 0o666) -> None:
-    with atomic_write(path, mode) as file:
+def write_text(path: Path, text: str, mode: int = 0o666, durable: bool = True) -> None:
+    with atomic_write(path, mode, durable) as file:
         file.write(text.encode())
 
 
