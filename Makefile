@@ -4,7 +4,7 @@ BIN := $(abspath $(VENV))/bin
 PROTOC = PATH="$(BIN):$$PATH" $(BIN)/python -m grpc_tools.protoc -Iproto proto/counterplay/v1/game.proto \
 	--python_out=$(1) --grpc_python_out=$(1) --mypy_out=quiet:$(1) --mypy_grpc_out=quiet:$(1)
 
-.PHONY: run test test-faults test-cluster cluster lint bench stubs
+.PHONY: run test test-faults test-cluster cluster lint bench claims stubs
 
 run: $(VENV)/.product
 	$(BIN)/counterplay run soccer --episodes 1e7
@@ -23,6 +23,9 @@ cluster: $(VENV)/.product
 
 bench: $(VENV)/.peers
 	$(BIN)/python benchmarks/run.py $(TOPICS)
+
+claims: $(VENV)/.product
+	$(BIN)/python benchmarks/claims.py
 
 stubs: $(VENV)/.development
 	$(call PROTOC,proto)

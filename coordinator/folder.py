@@ -98,7 +98,7 @@ class RunFolder:
 
     def write_metrics(self, lines: Sequence[Mapping[str, Any]]) -> None:
         text = "".join(json.dumps({"format_version": FORMAT_VERSION, **line}) + "\n" for line in lines)
-        write_text(self.path / "metrics.jsonl", text)
+        write_text(self.path / "metrics.jsonl", text, durable=False)  # checkpoints hold the lines too
 
     def invite_path(self, seat: int) -> Path:
         return self.path / f"invite-{seat}.json"

@@ -107,7 +107,6 @@ class Loop:
         if seats_changed:
             ledger.write_record("running")
         if time.monotonic() >= self._checkpoint_due and not self.is_done:
-            self._take_answers()
             self._save()
 
     def _prepare_batch(self) -> list[Policy | None]:

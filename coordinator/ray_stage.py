@@ -57,7 +57,7 @@ class RayStage(Stage):
         self._gather({role: self._call(role, "restore", snapshots.get(role)) for role in roles})
         self._door = door = self.ask_server(ServerRole.door)
         assert door is not None
-        invites = {entry.role: door.invite(entry.seats[0], self._tokens[entry.role]) for entry in self.entries}
+        invites = {entry.role: door.inner_invite(entry.seats[0], self._tokens[entry.role]) for entry in self.entries}
         self._gather({role: self._call(role, "connect", invite) for role, invite in invites.items()}, dialling=True)
         return [self._processes[role] for role in roles]
 
@@ -99,8 +99,9 @@ class RayStage(Stage):
             ).remote()
         # Agents on other machines, now or after a fault, need more than loopback.
         endpoint = self._endpoint or Endpoint()
-        if len(nodes) > 1 and endpoint.is_loopback:
-            endpoint = endpoint._replace(host=self._nodes["server"].address)
+        if len(nodes) > 1:
+            node = self._nodes["server"].address
+            endpoint = endpoint._replace(host=node if endpoint.is_loopback else endpoint.host, node_address=node)
         held = {"server": (ServerRole, self._game, self._terms, self._tickets, endpoint)}
         held_by_agents = {entry.role: (AgentRole, entry) for entry in self.entries}
         try:

@@ -34,11 +34,16 @@ class Door(NamedTuple):
     """How to reach a server."""
 
     address: str
+    inner_address: str
+    host: str
     certificate: str | None
     fingerprint: str
 
     def invite(self, seat: int, token: str) -> Invite:
         return Invite(self.address, seat, token, self.certificate, self.fingerprint)
+
+    def inner_invite(self, seat: int, token: str) -> Invite:
+        return Invite(self.inner_address, seat, token, self.certificate, server_name=self.host)
 
 
 class Answer(NamedTuple):
@@ -59,7 +64,9 @@ class ServerRole:
             return None
         endpoint = self._gateway.endpoint
         certificate = endpoint.credentials.certificate if endpoint.credentials else None
-        return Door(endpoint.address, certificate, self.match.game.fingerprint)
+        return Door(
+            endpoint.address, endpoint.inner_address, endpoint.dialled_host, certificate, self.match.game.fingerprint
+        )
 
     def play(self, until: int, seconds: float) -> tuple[Stretch, float]:
         """The stretch, and the seconds of it that went to loading kernels."""

@@ -42,4 +42,5 @@ def open_channel(invite: Invite) -> grpc.Channel:
     if invite.certificate is None:
         return grpc.insecure_channel(invite.address, _CLIENT_OPTIONS)
     credentials = grpc.ssl_channel_credentials(invite.certificate.encode())
-    return grpc.secure_channel(invite.address, credentials, _CLIENT_OPTIONS)
+    renamed = [("grpc.ssl_target_name_override", invite.server_name)] if invite.server_name else []
+    return grpc.secure_channel(invite.address, credentials, [*_CLIENT_OPTIONS, *renamed])

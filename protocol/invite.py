@@ -3,11 +3,14 @@
 import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 from counterplay.games.errors import InputError
 from counterplay.games.storage import FORMAT_VERSION, check_version, write_text
 
-OPTIONAL = (("certificate", str | None), ("fingerprint", str | None))
+_TYPES: dict[str, Any] = {"address": str, "seat": int, "token": str} | dict.fromkeys(
+    ("certificate", "fingerprint", "server_name"), str | None
+)
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,8 @@ class Invite:
     """The certificates to trust, in PEM, if the server uses TLS."""
     fingerprint: str | None = None
     """The game's, so that a client can tell whether a policy file was made for it."""
+    server_name: str | None = None
+    """The host that the certificate is for, if `address` reaches it by another name."""
 
     def write(self, path: Path) -> None:
         fields = {key: value for key, value in asdict(self).items() if value is not None}
@@ -35,7 +40,7 @@ class Invite:
         if not isinstance(fields, dict):
             raise InputError(f"{path} is not an invite: it must hold a JSON object")
         check_version(fields.get("format_version", FORMAT_VERSION), path)
-        for name, kind in (("address", str), ("seat", int), ("token", str), *OPTIONAL):
+        for name, kind in _TYPES.items():
             if not isinstance(fields.get(name), kind):
                 raise InputError(f"{path} is not an invite: its {name!r} is missing or of the wrong type")
-        return cls(fields["address"], fields["seat"], fields["token"], *(fields.get(name) for name, _ in OPTIONAL))
+        return cls(**{name: fields[name] for name in fields.keys() & _TYPES.keys()})

@@ -17,6 +17,8 @@ from counterplay.server.seats import Seats
 from counterplay.server.service import SERVICE_NAME, GameService, Ticket
 from counterplay.server.tls import Credentials, make_credentials
 
+_EVERYWHERE = ("0.0.0.0", "::")
+
 
 class Endpoint(NamedTuple):
     """Where a server listens."""
@@ -27,15 +29,21 @@ class Endpoint(NamedTuple):
     public_host: str | None = None
     """The name that clients dial, if it is not `host`."""
     credentials: Credentials | None = None
+    node_address: str = "127.0.0.1"
+    """Where the run's own agents find this machine."""
 
     @property
     def dialled_host(self) -> str:
-        everywhere = self.host in ("0.0.0.0", "::")
-        return self.public_host or (socket.gethostname() if everywhere else self.host)
+        return self.public_host or (socket.gethostname() if self.host in _EVERYWHERE else self.host)
 
     @property
     def address(self) -> str:
         return _join(self.dialled_host, self.port)
+
+    @property
+    def inner_address(self) -> str:
+        """For the run's own agents, who may have no route to the public one."""
+        return _join(self.node_address if self.host in _EVERYWHERE else self.host, self.port)
 
     @property
     def is_loopback(self) -> bool:

@@ -59,9 +59,24 @@ def test_own_files_reach_pinned_nodes_with_no_shared_disk(hosts):
     assert len(compared["summaries"]) == 2
 
 
+def test_a_class_joins_a_hosted_game_from_other_machines(hosts):
+    folder = hosts.home("head") / "class"
+    server = hosts.start("head", "counterplay serve soccer --listen 0.0.0.0:7000 --episodes 2 --out class")
+    wait_until((folder / "invite-1.json").exists)
+    for seat, name in enumerate(("worker-a", "worker-b")):
+        assert "BEGIN CERTIFICATE" in (folder / f"invite-{seat}.json").read_text()
+        shutil.copy(folder / f"invite-{seat}.json", hosts.home(name) / "invite.json")
+    shutil.copy(ROOT / "examples" / "bots.py", hosts.home("worker-a"))
+    bot = hosts.start("worker-a", "counterplay join invite.json --agent bots.py:attacker --name student")
+    assert "Episode over" in hosts.run("worker-b", "yes stay | counterplay join invite.json")
+    assert (bot.wait(), server.wait()) == (0, 0)
+    assert lines_of(folder)[-1]["seated"] == ["student", "human"]
+    assert "student" in (folder / "report.html").read_text()
+
+
 def test_a_run_survives_a_cut_link_and_a_lost_machine(hosts):
     folder, log = hosts.home("head") / "faults", hosts.home("head") / "faults.log"
-    command = "counterplay run soccer --address auto --episodes 3e7 --seed 0 --out faults --checkpoint-seconds 1"
+    command = "counterplay run soccer --address auto --episodes 2e7 --seed 0 --out faults --checkpoint-seconds 1"
     run = hosts.start("head", f"{command} 2> faults.log", stdout=subprocess.DEVNULL)
     wait_until(lambda: list(folder.glob("checkpoints/*.npz")))
     invite = json.loads((folder / "invite-0.json").read_text())
@@ -73,4 +88,4 @@ def test_a_run_survives_a_cut_link_and_a_lost_machine(hosts):
     assert run.wait() == 0, log.read_text()
     assert set(hosts_by_role(folder).values()) == {"head"}
     assert log.read_text().count("Going back to episode") >= 2
-    assert_same_run(folder, quick_run("soccer", episodes=3e7, out=Path("calm")).out)
+    assert_same_run(folder, quick_run("soccer", episodes=2e7, out=Path("calm")).out)

@@ -11,6 +11,7 @@ from support import ROOT, assert_same_run, lines_of, quick_run, wait_until
 import counterplay
 from counterplay.coordinator import loop
 from counterplay.coordinator.placement import Node, place
+from counterplay.server.tls import make_credentials
 
 pytestmark = pytest.mark.usefixtures("shared_ray")
 
@@ -61,6 +62,12 @@ def test_an_illegal_action_is_not_tried_again():
     with pytest.raises(counterplay.RunError, match=r"^<lambda> in seat 1: actions\[0\] is 7"):
         quick_run("random", ["uniform", bot], in_process=False, out="run")
     assert lines_of("run") == []
+
+
+def test_own_agents_need_no_route_to_the_public_host():
+    Path("both.pem").write_text("".join(make_credentials("elsewhere.invalid")))
+    tls = {"tls_certificate": "both.pem", "tls_key": "both.pem", "public_host": "elsewhere.invalid"}
+    assert quick_run("random", "uniform", episodes=10, in_process=False, **tls).episodes == 10
 
 
 def test_a_missing_label_is_named_at_once(cli):
