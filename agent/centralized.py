@@ -12,7 +12,7 @@ from counterplay.agent.stage_play import maximin
 from counterplay.games.build import joint_mask
 from counterplay.games.errors import InputError
 from counterplay.games.types import Bools, Floats, Ints
-from counterplay.protocol.messages import Pace, Seating, View, all_legal
+from counterplay.protocol.messages import Pace, Seating, View
 from counterplay.solvers.mediator import make_mediator
 
 WANDER = 0.1
@@ -72,11 +72,10 @@ class Centralized(Agent):
         if not self._paper:
             planned &= self.rng.random(len(rows)) >= WANDER
         follow, stray = np.flatnonzero(planned), np.flatnonzero(~planned)
-        # Only the width of this mask is read, since each of these rows has its probabilities.
-        drawn = draw_actions(joint, rows[follow], all_legal.mask(0, self._cells), self.rng)
+        drawn = draw_actions(joint, rows[follow], view.legal, self.rng)  # with no row of -1, the mask is not read
         moves[:, follow] = np.unravel_index(drawn, self.seating.action_counts)
-        for player, legal in enumerate(view.all_legal if len(stray) else ()):
-            moves[player, stray] = draw_actions(joint, np.full(len(stray), -1, np.int32), legal[stray], self.rng)
+        for player, legal in enumerate(view.all_legal):
+            moves[player, stray] = (self.rng.random((len(stray), legal.shape[1])) + legal[stray]).argmax(axis=1)
         return moves
 
     def _at_start(self, starts: Floats, values: Band) -> Band:

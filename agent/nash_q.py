@@ -23,8 +23,8 @@ from counterplay.games.types import Arrays, Bools, Floats, Ints
 from counterplay.protocol.messages import Seating, View
 
 UPPER, LOWER = 0, 1
-BONUS = 0.08
-"""By default β is this share of the range of the return still to come, over √t."""
+BONUS = 0.6
+"""By default β is this share of the range of the return still to come, over H√t."""
 CAUTION = 0.75
 """A player's answer is the maximin of a mean of Q̄ and Q̲, with this weight on the one that is worse for it."""
 
@@ -66,7 +66,7 @@ class NashQ(Centralized):
         if self._paper:
             self._bonus = np.full(seating.horizon, bonus * self._reward_unit[0] * seating.horizon**1.5)
         else:
-            self._bonus = bonus * BONUS * (self._high - self._low)
+            self._bonus = bonus * BONUS * (self._high - self._low) / seating.horizon
         self._pairs = PairTables(
             Tables(
                 value=np.zeros((0, 2)),

@@ -16,31 +16,26 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from counterplay.agent.centralized import Band, Centralized
-from counterplay.agent.empirical_model import Counts, EmpiricalModel, Transitions
+from counterplay.agent.empirical_model import EmpiricalModel
 from counterplay.agent.interface import Step
 from counterplay.agent.joint_tables import MAX_ENTRIES
+from counterplay.agent.optimistic_backup import Bonus, back_up
 from counterplay.agent.stage_play import correlated_play
-from counterplay.games.kernels import inlined, kernel
 from counterplay.games.pair_index import PairIndex
 from counterplay.games.policy import Policy
 from counterplay.games.types import Arrays, Floats, Ints
 from counterplay.protocol.messages import Pace, Seating, View
 
+SHARE = 0.03
+"""By default a batch holds this share of the episodes so far."""
 ERRORS = 1.5
 """By default β is this many standard errors of r + γV(s′) …"""
 SLACK = 0.04
 """… plus this share of the range of the return still to come, over t."""
+BORROWED = 2.0
+"""A few visits that happen to agree do not show that a joint action has no noise; see `Bonus.borrowed`."""
 CAUTION = 0.4
 """The share of β by which the default's answer in a zero-sum game discounts what it has seen."""
-
-
-class Bonus(NamedTuple):
-    """β = root · √(Var / t) + linear / t + carried · P̂(V̄ − V̲)"""
-
-    root: float
-    linear: Floats
-    """[H, m]"""
-    carried: float
 
 
 class Plan(NamedTuple):
@@ -48,6 +43,8 @@ class Plan(NamedTuple):
 
     step: Ints
     state: Ints
+    site: Ints
+    """Each pair's row in the model."""
     joint: Floats
     """[N, J]"""
     upper: Floats
@@ -66,7 +63,7 @@ class OptimisticNashVI(Centralized):
     zero-sum game with each player's cautious equilibrium strategy in the model.
     """
 
-    pace = Pace(share=0.03)
+    pace = Pace(share=SHARE)
 
     def __init__(
         self,
@@ -82,15 +79,17 @@ class OptimisticNashVI(Centralized):
         horizon = seating.horizon
         if self._paper:
             units = np.tile(self._reward_unit, (horizon, 1))
-            self._bonus = Bonus(bonus, bonus * horizon**2 * seating.state_count * units, bonus / horizon)
+            self._bonus = Bonus(bonus, bonus * horizon**2 * seating.state_count * units, bonus / horizon, 0.0)
         else:
-            self._bonus = Bonus(bonus * ERRORS, bonus * SLACK * (self._limits.upper - self._limits.lower), 0.0)
+            self._bonus = Bonus(
+                bonus * ERRORS, bonus * SLACK * (self._limits.upper - self._limits.lower), 0.0, BORROWED
+            )
         self._model = EmpiricalModel(seating, self._cells, pooled=not (self._paper or seating.by_step))
         self._follow(self._make_plan())
         self._answer = self._plan
 
     def act(self, view: View) -> Ints:
-        return self._draw(self._plan.joint, self._index.find(view.step, view.states), view)
+        return self._draw(self._playing, self._index.find(view.step, view.states), view)
 
     def learn(self, batch: Sequence[Step]) -> None:
         self._model.record(batch)
@@ -123,6 +122,14 @@ class OptimisticNashVI(Centralized):
 
     def _follow(self, plan: Plan) -> None:
         self._plan, self._index = plan, PairIndex.of(plan.step, plan.state)
+        self._playing = plan.joint if self._paper else self._rationed(plan)
+
+    def _rationed(self, plan: Plan) -> Floats:
+        """The plan, cut so that a batch about doubles a joint action's visits at most. The rest is spread evenly."""
+        visits, legal = self._model.counts.visits[plan.site], self._model.counts.legal[plan.site]
+        kept = np.minimum(plan.joint, (visits + 1) / (SHARE * visits.sum(axis=1, keepdims=True)))
+        playing: Floats = kept + legal * ((1 - kept.sum(axis=1)).clip(0) / legal.sum(axis=1))[:, None]
+        return playing
 
     def _make_plan(self) -> Plan:
         counts, layers = self._model.counts, self._model.layers()
@@ -134,12 +141,12 @@ class OptimisticNashVI(Centralized):
             joints.append(joint)
         first = layers[0]
         start = self._at_start(counts.starts[first], Band(values.upper[first], values.lower[first]))
-        return Plan(*self._pairs_of(layers), np.concatenate(joints[::-1]), *start)
+        return Plan(*self._pairs_of(layers), np.concatenate(layers), np.concatenate(joints[::-1]), *start)
 
     def _cautious_policy(self, seat: int) -> Policy:
         """Nash value iteration for one seat on lower values, with untried joint actions at their worst."""
         layers, values, strategies = self._model.layers(), self._no_values(), []
-        bonus = Bonus(CAUTION * self._bonus.root, CAUTION * self._bonus.linear, 0.0)
+        bonus = self._bonus._replace(root=CAUTION * self._bonus.root, linear=CAUTION * self._bonus.linear)
         for sites, q in self._sweep(layers, values, bonus):
             strategy, secured = self._secure(seat, q.lower[..., seat], self._model.counts.legal[sites])
             values.upper[sites, seat] = values.lower[sites, seat] = secured
@@ -154,7 +161,7 @@ class OptimisticNashVI(Centralized):
             # At the last step only the reward matters, and every visit has shown one.
             visits = model.counts.followed if step + 1 < seating.horizon else model.counts.visits
             discount = seating.discount if step + 1 < seating.horizon else 0.0
-            _back_up(model.counts, model.transitions, visits, sites, step, discount, bonus, self._limits, values, q)
+            back_up(model.counts, model.transitions, visits, sites, step, discount, bonus, self._limits, values, q)
             yield sites, q
 
     def _no_values(self) -> Band:
@@ -163,52 +170,3 @@ class OptimisticNashVI(Centralized):
     def _pairs_of(self, layers: list[Ints]) -> tuple[Ints, Ints]:
         steps = np.repeat(np.arange(len(layers), dtype=np.int32), list(map(len, layers)))
         return steps, self._model.states[np.concatenate(layers)]
-
-
-@kernel
-def _back_up(
-    counts: Counts,
-    transitions: Transitions,
-    visits: Floats,
-    sites: Ints,
-    step: int,
-    discount: float,
-    bonus: Bonus,
-    limits: Band,
-    later: Band,
-    q: Band,
-) -> None:
-    cells, players = q.upper.shape[1:]
-    for place, site in enumerate(sites):
-        for move in range(cells):
-            t = visits[site, move]
-            for player in range(players):
-                high, low = limits.upper[step, player], limits.lower[step, player]
-                if t == 0:
-                    q.upper[place, move, player], q.lower[place, move, player] = high, low
-                    continue
-                upper, lower, variance = _expect(transitions, site * cells + move, t, later, player)
-                variance = discount**2 * variance + counts.scatter[site, move, player] / counts.visits[site, move]
-                beta = bonus.root * np.sqrt(variance / t) + bonus.linear[step, player] / t
-                beta += bonus.carried * discount * (upper - lower)
-                reward = counts.reward[site, move, player]
-                q.upper[place, move, player] = min(high, max(low, reward + discount * upper + beta))
-                q.lower[place, move, player] = min(high, max(low, reward + discount * lower - beta))
-
-
-@inlined
-def _expect(transitions: Transitions, cell: int, t: float, later: Band, player: int) -> tuple[float, float, float]:
-    """P̂V̄, P̂V̲ and the variance of (V̄ + V̲) / 2. What is left of the t visits ended the episode, and is worth 0."""
-    outcomes = range(transitions.start[cell], transitions.start[cell + 1])
-    upper, lower, ended = 0.0, 0.0, t
-    for outcome in outcomes:
-        site, times = transitions.site[outcome], transitions.times[outcome]
-        upper += times * later.upper[site, player]
-        lower += times * later.lower[site, player]
-        ended -= times
-    mean = (upper + lower) / (2 * t)
-    scatter = ended * mean**2
-    for outcome in outcomes:
-        site, times = transitions.site[outcome], transitions.times[outcome]
-        scatter += times * ((later.upper[site, player] + later.lower[site, player]) / 2 - mean) ** 2
-    return upper / t, lower / t, scatter / t

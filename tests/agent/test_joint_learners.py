@@ -204,6 +204,21 @@ def test_nash_vi_finds_a_correlated_equilibrium(game, equilibrium):
     assert figures["lower_value"] <= result.values[0] <= figures["upper_value"] < figures["lower_value"] + 0.2
 
 
+@pytest.mark.parametrize("spec", OPTIMISTS)
+def test_a_few_lucky_rewards_do_not_end_the_search(spec):
+    """Player 0 wins a coin toss, which the last of each player's 20 actions tilts its way."""
+    chances = 0.5 + 0.2 * np.subtract.outer(*np.eye(20)[[-1, -1]])
+    probabilities = np.stack([chances, 1 - chances], axis=-1)[None]
+    game = counterplay.load(
+        next_states=np.zeros(probabilities.shape, int),
+        next_probs=probabilities,
+        outcome_rewards=np.broadcast_to([1.0, 0.0], probabilities.shape),
+        initial=[1.0],
+        horizon=1,
+    )
+    assert quick_run(game, spec, episodes=20_000, report=False).nash_conv < 0.02
+
+
 def test_q_learning_stays_exploitable_where_minimax_q_does_not():
     game = "rock-paper-scissors:rock=3"
     assert quick_run(game, "q-learning", episodes=20_000, report=False).nash_conv >= 2
