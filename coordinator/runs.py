@@ -50,7 +50,7 @@ def start_run(
     }
     with contextlib.closing(RunFolder(out or fresh_path(plan.game.name))) as folder:
         refuse_if_used(folder.path)
-        return _conduct(plan, folder, origin, {}, progress)
+        return _conduct(plan, folder, origin, None, progress)
 
 
 def resume_run(
@@ -101,12 +101,12 @@ def _changed_settings(record: dict[str, Any], changes: dict[str, Any]) -> RunSet
 
 
 def _conduct(
-    plan: Plan, folder: RunFolder, origin: dict[str, Any], checkpoint: Checkpoint, progress: bool
+    plan: Plan, folder: RunFolder, origin: dict[str, Any], checkpoint: Checkpoint | None, progress: bool
 ) -> RunResult:
     ledger = Ledger(plan, folder, origin)
-    ledger.restore(checkpoint)
+    ledger.restore(checkpoint or {})
     ledger.write_record("running")
-    if checkpoint:
+    if checkpoint is not None:
         log.info("Resuming from episode %s.", f"{ledger.tally.episodes:,}")
     try:
         with (
@@ -114,7 +114,7 @@ def _conduct(
             progress_bar(plan.settings.episodes, progress and "human" not in plan.agent_names) as show,
             stop_requests(stage.send_guests_home) as stop,
         ):
-            loop = Loop(plan, stage, folder, ledger, checkpoint)
+            loop = Loop(plan, stage, folder, ledger, checkpoint or {})
             loop.run(stop, show)
             stage.failed = False
     except KeyboardInterrupt:

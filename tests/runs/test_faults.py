@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import signal
 import subprocess
 import time
@@ -57,7 +58,7 @@ def await_checkpoint_write(folder):
 def test_a_disturbed_run_ends_bit_identical_to_a_calm_one():
     brake = Path("brake").resolve()
     Path("braked.py").write_text(BRAKED.format(brake=str(brake)))
-    episodes = 10_000 * KILLS
+    episodes = 6000 * KILLS
     quick_run("random", "braked.py:Braked", episodes=episodes, keep_episodes="all", out="calm")
     brake.touch()
     rng = random.Random(1)
@@ -69,10 +70,11 @@ def test_a_disturbed_run_ends_bit_identical_to_a_calm_one():
             role = role or rng.choice(["agent-0", "agent-1", "server", "server", "coordinator"])
             pids = wait_until(command.pids)
             actors = [psutil.Process(pid) for pid in pids.values()]
+            if number:  # the first comes before any checkpoint
+                await_checkpoint_write(command.out / "checkpoints")
+                time.sleep(0.2 + rng.uniform(0, 1))
             if number % 3 == 2:
                 await_checkpoint_write(command.out / "checkpoints")
-            elif number:  # the first comes before any checkpoint
-                time.sleep(rng.uniform(0, 2))
             if role == "coordinator":
                 command.__exit__()
                 assert_all_gone(actors)
@@ -86,7 +88,8 @@ def test_a_disturbed_run_ends_bit_identical_to_a_calm_one():
     finally:
         command.__exit__()
     assert finished.json["episodes"] == episodes
-    assert "died. Going back to episode" in finished.err and "Resuming from episode" in finished.err
+    restarts = re.findall(r"(?:died. Going back to|Resuming from) episode ([\d,]+)\.", finished.err)
+    assert len(restarts) == KILLS and restarts[0] == "0" and len(set(restarts)) > KILLS // 2
     assert_same_run("calm", "live")
 
 
