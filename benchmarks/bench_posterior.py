@@ -80,9 +80,9 @@ def soccer():
 
 
 def episodes_needed(game, agent, seed):
-    """To a tenth of uniform play's gap. Small runs come first, since a large game is first evaluated late."""
+    """To a tenth of uniform play's gap. Small runs come first, since these games are first evaluated late."""
     goal = uniform_gap(game) / 10
-    for episodes in (10, 20, 40, 80, 160, 320):
+    for episodes in () if agent.endswith("tabular") else (10, 20, 40, 80, 160, 240, 320, 480, 640):
         if gap_after(game, agent, episodes, seed) <= goal:
             return episodes
     return quiet_run(game, agent, episodes=1e6, until=goal, seed=seed, report=False).episodes

@@ -9,6 +9,10 @@ from counterplay.agent.posterior.stateful import Stateful
 from counterplay.games.kernels import kernel
 from counterplay.games.types import Floats, Ints
 
+NEGLIGIBLE = 1e-3
+"""An extra outcome that draws less weight than this, in observations, gets none. Such specks would turn exact ties
+into near ones, which are far slower to solve."""
+
 
 class Dirichlets(NamedTuple):
     """One Dirichlet distribution for each of G groups. A group's first entry is its *extra outcome*."""
@@ -84,7 +88,13 @@ def normalized(start: Ints, weights: Floats) -> Floats:
 def _draw_gammas(start: Ints, mass: Floats, rng: np.random.Generator) -> Floats:
     weights = np.ones(len(mass))
     for group in range(len(start) - 1):
-        if start[group + 1] - start[group] > 1:
-            for entry in range(start[group], start[group + 1]):
+        extra, end = start[group], start[group + 1]
+        if end - extra == 1:
+            continue
+        weights[extra] = rng.standard_gamma(mass[extra])
+        if weights[extra] < NEGLIGIBLE:
+            weights[extra] = 0.0
+        if weights[extra] or end - extra > 2:  # else one outcome takes all, whatever it draws
+            for entry in range(extra + 1, end):
                 weights[entry] = rng.standard_gamma(mass[entry])
     return weights

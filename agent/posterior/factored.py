@@ -1,7 +1,6 @@
 """Factored transitions, the usual example of a class with a low witness rank."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from counterplay.agent.posterior.models import Model, ModelClass
 from counterplay.games.arrays import shaped
 from counterplay.games.errors import InputError
 from counterplay.games.model import Game
-from counterplay.games.types import Floats, Ints
+from counterplay.games.types import Arrays, Floats, Ints
 from counterplay.protocol.messages import Seating
 
 PRIOR = 0.5
@@ -24,23 +23,22 @@ class Factored(ModelClass):
     """A state is k factors, numbered like a C array of shape `sizes`, and P(s′|s, a, b) = Πᵢ Pᵢ(s′ᵢ | i's parents).
 
     `parents` is [k, k + 2]: whether each factor's next value depends on each factor, on a and on b.
+    `contexts` [S, A, B, k] can say more in its place: cells with one label for a factor share its distribution.
     """
 
     def __init__(self, seating: Seating, eta: float, features: FeaturesOption = None) -> None:
         super().__init__(seating, eta)
-        arrays = given_features(features, seating, "factored", ("sizes", "parents"))
+        arrays = given_features(features, seating, "factored", ("sizes", "parents", "contexts"))
         sizes = by_feature(arrays, "sizes")
         if (sizes < 1).any() or (sizes % 1).any() or sizes.prod() != seating.state_count:
             raise InputError(f"sizes must be whole numbers that multiply to the game's {seating.state_count:,} states")
         self._sizes = tuple(map(int, sizes))
-        parents = shaped(arrays, "parents", (len(sizes), len(sizes) + 2)) != 0
         self._games = DenseGames(seating)
         self._rewards = rewards_of(arrays, seating, eta)
         self._entries: list[Ints] = []
         """For each factor, [cells, its values]: the parameter that gives the chance of each next value."""
         row_sizes: list[int] = []
-        for size, own in zip(self._sizes, parents, strict=True):
-            rows = _parent_settings((*self._sizes, *seating.action_counts), own.tolist())
+        for size, rows in zip(self._sizes, _contexts(arrays, self._sizes, seating), strict=True):
             self._entries.append(sum(row_sizes) + rows[:, None] * size + np.arange(size))
             row_sizes += [size] * (rows.max() + 1)
         self._row_start = np.cumsum([0, *row_sizes])
@@ -67,7 +65,15 @@ class Factored(ModelClass):
         return self._games.game(transitions, rewards)
 
 
-def _parent_settings(grid: tuple[int, ...], is_parent: Sequence[bool]) -> Ints:
-    """For each cell of `grid`, a number for what its parent axes hold."""
-    shape = [size if parent else 1 for size, parent in zip(grid, is_parent, strict=True)]
-    return np.broadcast_to(np.arange(math.prod(shape)).reshape(shape), grid).ravel()
+def _contexts(arrays: Arrays, sizes: tuple[int, ...], seating: Seating) -> Iterator[Ints]:
+    """For each factor, [cells]: which of its distributions applies, from 0."""
+    if "parents" in arrays and "contexts" in arrays:
+        raise InputError("give parents or contexts, but not both")
+    if "contexts" in arrays:
+        labels = shaped(arrays, "contexts", (seating.state_count, *seating.action_counts, len(sizes)))
+        yield from (np.unique(each, return_inverse=True)[1] for each in labels.reshape(-1, len(sizes)).T)
+        return
+    grid = (*sizes, *seating.action_counts)
+    for is_parent in shaped(arrays, "parents", (len(sizes), len(grid))):
+        shape = np.where(is_parent, grid, 1)
+        yield np.broadcast_to(np.arange(shape.prod()).reshape(shape), grid).ravel()

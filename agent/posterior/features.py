@@ -42,7 +42,7 @@ def given_features(features: Arrays | None, seating: Seating, model: str, names:
     arrays = structure_of(seating.game, model) if features is None else features
     if arrays is None:
         raise InputError(
-            f"give the game's structure, as in model=({model}:features=FILE.npz), with {' and '.join(names)}"
+            f"give the game's structure, as in model=({model}:features=FILE.npz), with the array {names[0]}"
         )
     for extra in sorted(arrays.keys() - {*names, *REWARD_NAMES}):
         raise unknown("array", extra, (*names, *REWARD_NAMES))

@@ -12,6 +12,7 @@ from counterplay.games.model import Game
 from counterplay.games.strategy import fit, to_policy, uniform_strategy
 from counterplay.games.types import Arrays, Floats, Ints
 from counterplay.protocol.messages import View
+from counterplay.solvers.play import one_hot
 from counterplay.solvers.response import Response, best_response
 
 
@@ -80,5 +81,5 @@ class PosteriorSelfPlay(PosteriorLearner):
             return best_response(game, (fitted, own) if seat else (own, fitted), seat)
 
         game, response = self._draw(seat, exploit, lambda game, response: game.mean_at_start(response.best_value))
-        strategy = np.eye(self.seating.action_counts[seat])[response.action]
+        strategy = one_hot(response.action, self.seating.action_counts[seat])
         self._playing[seat] = PolicySampler(self.models.policy(game, strategy))

@@ -12,14 +12,11 @@ from counterplay.games.types import Arrays, Ints
 
 
 def structure(machines: int) -> Arrays:
-    """A machine's next state depends on its own, on that of the one before it, and on both actions."""
-    check_sizes(4 ** min(machines, 64) * machines**2, machines=machines)
-    ring = np.eye(machines, dtype=np.bool_)
-    return {
-        "sizes": np.full(machines, 2),
-        "parents": np.hstack([ring | np.roll(ring, -1, axis=1), np.ones((machines, 2), np.bool_)]),
-        "reward_features": np.broadcast_to(_up(machines)[:, None, None], (2**machines, machines, machines, machines)),
-    }
+    """A machine's next state depends on its own, on that of the one before it, and on who works on it."""
+    check_sizes(4 ** min(machines, 64) * machines**3, machines=machines)
+    up, chosen = _up(machines)[:, None, None], np.eye(machines, dtype=np.int64)
+    contexts = 8 * up + 4 * np.roll(up, 1, axis=-1) + 2 * chosen[:, None] + chosen
+    return {"sizes": np.full(machines, 2), "contexts": contexts, "reward_features": np.broadcast_to(up, contexts.shape)}
 
 
 def factored(machines: int = 6, horizon: int = 6, seed: int = 0) -> Game:

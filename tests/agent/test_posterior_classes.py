@@ -143,6 +143,17 @@ def test_every_draw_is_a_valid_game(name, model):
         agent.learn(uniform_batch(game, 3, seed))
 
 
+def test_parents_give_factors_their_own_distributions():
+    """Two bits: the first copies the second, and the second takes player 0's action."""
+    successors = np.array([[2 * (state % 2) + action for action in range(2)] for state in range(4)])
+    game = counterplay.load(
+        transitions=np.eye(4)[successors][:, :, None], rewards=np.zeros((4, 2, 1)), initial=[1, 0, 0, 0], horizon=3
+    )
+    agent = learner(game, model=("factored", {"features": {"sizes": [2, 2], "parents": [[0, 1, 0, 0], [0, 0, 1, 0]]}}))
+    agent.learn(uniform_batch(game, 400))  # it sees no move out of the states 2 and 3
+    assert agent.models.estimate(0).table.probability == pytest.approx(np.eye(4)[successors].ravel(), abs=0.02)
+
+
 def test_counts_match_a_dictionary():
     rng, counts, expected = np.random.default_rng(0), Counts(), {}
     for _ in range(30):
