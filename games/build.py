@@ -1,6 +1,5 @@
 """Turns lists of outcomes into a checked game. Every way of describing a game ends here."""
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -9,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from counterplay.games.errors import InputError
-from counterplay.games.model import MAX_SIZE, Game
+from counterplay.games.model import Game
 from counterplay.games.table import END, Table
 from counterplay.games.types import Bools, Floats, Ints
 
@@ -28,26 +27,6 @@ class EntryError(InputError):
     def __init__(self, message: str, index: int = 0) -> None:
         super().__init__(message)
         self.index = index
-
-
-class FileOverrides(NamedTuple):
-    """What the user asked for, over what a file says. None leaves it to the file; an infinite horizon is none."""
-
-    name: str
-    horizon: float | None
-    discount: float | None
-    max_size: int | None
-
-    @property
-    def limit(self) -> int:
-        return self.max_size or MAX_SIZE
-
-    def over(self, horizon: float | None, discount: float | None, usual_horizon: int | None = None) -> dict[str, Any]:
-        """The settings for `build_game`, given the file's own."""
-        horizon = next(each for each in (self.horizon, horizon, usual_horizon, math.inf) if each is not None)
-        discount = next(each for each in (self.discount, discount, 1.0) if each is not None)
-        steps = None if horizon == math.inf else int(horizon)
-        return {"horizon": steps, "discount": float(discount), "name": self.name, "max_size": self.limit}
 
 
 class Outcomes(NamedTuple):

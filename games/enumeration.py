@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from difflib import get_close_matches
 from numbers import Integral, Real
 from typing import Any
 
@@ -19,10 +20,17 @@ from counterplay.games.model import MAX_HORIZON, MAX_SIZE, Game
 from counterplay.games.rules import Rules, defines
 from counterplay.games.table import END
 from counterplay.games.types import Bools, Ints
-from counterplay.games.user_code import describe_failure
+from counterplay.games.user_code import describe_failure, names_used
 
 NO_OP = "no-op"
 REQUIRED = {"start": "self", "actions": "self, state, player", "outcomes": "self, state, actions"}
+OPTIONAL = {
+    "players": ("num_players", "n_players"),
+    "horizon": ("max_steps",),
+    "discount": ("gamma", "discount_factor"),
+    "terminal": ("is_terminal", "is_done", "is_over", "done", "game_over"),
+}
+"""The members that change a game, with the names that other libraries give them."""
 
 
 def from_rules(
@@ -56,7 +64,13 @@ class Renderer:
 
 
 def _build(rules: Rules, name: str, horizon: float | None, discount: float | None, max_size: int | None) -> Game:
-    _check_settings(rules)
+    try:
+        _check_settings(rules)
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"its players, horizon or discount cannot be read: {describe_failure(error)}") from error
+    _check_spelling(rules)
     player_names = None if isinstance(rules.players, Integral | int) else _distinct(map(str, rules.players))
     players = len(player_names) if player_names else int(rules.players)  # type: ignore[arg-type]
     discount = float(rules.discount if discount is None else discount)
@@ -113,6 +127,18 @@ def _check_settings(rules: Rules) -> None:
     discount: Any = rules.discount
     if not (isinstance(discount, Real) and 0 <= float(discount) <= 1):
         raise InputError(f"the discount is {show(discount)}; it must lie between 0 and 1")
+
+
+def _check_spelling(rules: Rules) -> None:
+    """Refuse a member such as `is_terminal` that nothing uses, since ignoring it would give another game."""
+    classes = [each for each in type(rules).__mro__ if each not in Rules.__mro__]
+    members = {name: member for each in classes for name, member in vars(each).items()}
+    unset = [name for name in OPTIONAL if name not in members and name not in vars(rules)]
+    used = {name for member in members.values() for name in names_used(member)}
+    for name in sorted(members.keys() - used - vars(Rules).keys()):
+        for meant in unset:
+            if name in OPTIONAL[meant] or get_close_matches(name.lower(), [meant], cutoff=0.85):
+                raise InputError(f"nothing uses its member {name!r}; did you mean {meant!r}?")
 
 
 def _state_name(rules: Rules, state: Any) -> str:

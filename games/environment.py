@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import NDArray
 from pettingzoo import ParallelEnv
 
 from counterplay.games.console import printable
@@ -16,26 +17,39 @@ from counterplay.games.types import Floats, Ints
 RENDER_MODES = ["ansi", "human"]
 
 
+class LegalActions(spaces.Discrete):  # type: ignore[type-arg]
+    """A player's actions. Sampled with no mask, it draws from those that are legal now."""
+
+    legal: NDArray[np.int8] | None = None
+
+    def sample(self, mask: Any = None, **options: Any) -> Any:
+        is_plain = mask is None and options.get("probability") is None
+        return super().sample(self.legal if is_plain else mask, **options)
+
+
 class Environment(ParallelEnv):  # type: ignore[misc]
     """Agents `player_0`, `player_1`, … each observe `{"observation": [step, state], "action_mask": …}`.
 
     The step and the state are those of policy files. Once an episode has terminated, the state is `game.state_count`.
     The horizon terminates an episode and does not truncate it: the step is observed, and nothing is earned after it.
-    An illegal action is replaced by a legal one drawn uniformly, and the agent's info says so.
+    An illegal action is refused. With `replace_illegal`, a legal one is drawn uniformly, and the agent's info says so.
     """
 
-    def __init__(self, game: Game, max_steps: int | None = None, render_mode: str | None = None) -> None:
+    def __init__(
+        self, game: Game, max_steps: int | None = None, render_mode: str | None = None, replace_illegal: bool = False
+    ) -> None:
         if render_mode is not None and render_mode not in RENDER_MODES:
             raise unknown("render mode", render_mode, RENDER_MODES)
         if max_steps is not None and max_steps < 1:
             raise InputError(f"max_steps is {max_steps}; it must be at least 1")
         self.game, self.max_steps, self.render_mode = game, max_steps, render_mode
+        self.replace_illegal = replace_illegal
         self.metadata = {"name": game.name, "render_modes": RENDER_MODES, "is_parallelizable": True}
         self.possible_agents = [f"player_{player}" for player in range(game.players)]
         self.agents: list[str] = []
         self.state_space = self._place_space()
         counts = dict(zip(self.possible_agents, game.action_counts, strict=True))
-        self.action_spaces: dict[str, Any] = {agent: spaces.Discrete(count) for agent, count in counts.items()}
+        self.action_spaces: dict[str, Any] = {agent: LegalActions(count) for agent, count in counts.items()}
         self.observation_spaces = {
             agent: spaces.Dict({"observation": self._place_space(), "action_mask": spaces.MultiBinary(count)})
             for agent, count in counts.items()
@@ -68,6 +82,11 @@ class Environment(ParallelEnv):  # type: ignore[misc]
                 last = self.game.action_counts[player] - 1
                 raise InputError(f"{agent} needs an action from 0 to {last}, not {actions.get(agent)!r}")
             rank, count = table.rank[self._state, player, int(actions[agent])], table.legal_count[self._state, player]
+            if rank < 0 and not self.replace_illegal:
+                raise InputError(
+                    f"{agent} played action {actions[agent]}, which is illegal in state "
+                    f"{self.game.state_name(self._state)}; follow its action_mask, or pass replace_illegal=True"
+                )
             if rank < 0:
                 rank, infos[agent]["illegal_action"] = self._rng.integers(count), True
             offset = offset * int(count) + int(rank)
@@ -104,10 +123,11 @@ class Environment(ParallelEnv):  # type: ignore[misc]
             self.render()
         is_over = self._state == self.game.state_count
         masks = [np.ones(legal.shape[1]) if is_over else legal[self._state] for legal in self.game.legal]
-        return {
-            agent: {"observation": self.state(), "action_mask": mask.astype(np.int8)}
-            for agent, mask in zip(self.possible_agents, masks, strict=True)
-        }
+        seen = {}
+        for agent, mask in zip(self.possible_agents, masks, strict=True):
+            self.action_spaces[agent].legal = mask.astype(np.int8)
+            seen[agent] = {"observation": self.state(), "action_mask": mask.astype(np.int8)}
+        return seen
 
     def _draw(self, probabilities: Floats) -> int:
         return int(probabilities[:-1].cumsum().searchsorted(self._rng.random(), side="right"))

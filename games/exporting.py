@@ -19,13 +19,17 @@ from counterplay.games.tables.writing import write_game_table, write_policy_tabl
 
 
 def export(
-    game: GameSource, path: str | os.PathLike[str], *, policy: PolicySource | None = None, player: int | None = None
+    game: GameSource,
+    path: str | os.PathLike[str],
+    *,
+    policy: PolicySource | None = None,
+    player: int | str | None = None,
 ) -> Path:
     """Write `game` to a .csv, .tsv, .xlsx or .npz file; or, if `policy` is given, write that by the game's names.
 
     `player` says whose the policy is, unless its file does. Of a joint policy, it takes that player's marginal.
     """
-    path = check_target(path, game, policy)
+    path = check_target(path, game.path if isinstance(game, Game) else game, policy)
     game = load(game)
     if policy is None and player is not None:
         raise InputError("a player is given, but no policy")
@@ -53,8 +57,9 @@ def check_target(path: str | os.PathLike[str], *sources: object) -> Path:
     return path
 
 
-def complete_policy(game: Game, source: PolicySource, player: int | None) -> Owned:
+def complete_policy(game: Game, source: PolicySource, whose: int | str | None) -> Owned:
     """The checked policy, with a row for all that play can reach. A stationary one stays stationary."""
+    player = None if whose is None else game.player_number(whose)
     policy, owner = read_owned_policy(source, game, player)
     if owner is None and not policy.joint:
         if game.players > 1:

@@ -5,17 +5,17 @@ import math
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from numbers import Real
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 from counterplay.games import catalog
 from counterplay.games.arrays import from_arrays
 from counterplay.games.enumeration import from_rules
 from counterplay.games.errors import InputError
-from counterplay.games.model import MAX_HORIZON, MAX_SIZE, Game
+from counterplay.games.model import Game
+from counterplay.games.overrides import Overrides, is_infinite
 from counterplay.games.rules import Rules
-from counterplay.games.specs import bind_options, parse_count, parse_spec
+from counterplay.games.specs import bind_options, parse_spec
 from counterplay.games.storage import read_arrays, reading
 from counterplay.games.tables import TABLE_SUFFIXES
 from counterplay.games.user_code import describe_failure, load_object
@@ -23,20 +23,6 @@ from counterplay.games.user_code import describe_failure, load_object
 GameSource: TypeAlias = Game | Rules | type[Rules] | str | os.PathLike[str]
 
 SUFFIXES = (*TABLE_SUFFIXES, ".nfg", ".npz")
-
-
-class Overrides(NamedTuple):
-    """What the caller sets in place of the game's own. None leaves a setting alone."""
-
-    horizon: float | None
-    """A whole number, or infinity for no horizon."""
-    discount: float | None
-    max_size: int | None
-
-    def fields(self) -> dict[str, Any]:
-        """Those that are set, as fields of `Game`."""
-        given = {key: value for key, value in self._asdict().items() if value is not None}
-        return given | ({"horizon": None} if self.horizon == math.inf else {})
 
 
 def load(
@@ -52,11 +38,11 @@ def load(
     `horizon` and `discount` override the game's own, and a horizon of `inf` removes it.
     `max_size` sets the limit on its outcomes.
     """
-    overrides = Overrides(_horizon(horizon), _discount(discount), _max_size(max_size))
+    overrides = Overrides.checked(horizon, discount, max_size)
     if source is None:
         if not arrays:
             raise InputError("name a game, or give its arrays")
-        return from_arrays(**arrays | overrides.fields())
+        return from_arrays(**arrays | overrides.given())
     if arrays:
         raise InputError(
             f"give a game or its arrays, but not both (got {', '.join(arrays)}); "
@@ -85,7 +71,7 @@ def _from_text(text: str, overrides: Overrides) -> Game:
     if not names_code and not catalog.has(head) and (Path(head).suffix or os.sep in head or os.path.lexists(text)):
         return _from_file(Path(text), overrides)
     spec = parse_spec(text)
-    if _is_infinite(spec.options.get("horizon")):
+    if is_infinite(spec.options.get("horizon")):
         del spec.options["horizon"]
         overrides = overrides._replace(horizon=overrides.horizon or math.inf)
     target = load_object(spec.file, spec.name) if spec.file else catalog.builder(spec.name)
@@ -127,58 +113,30 @@ def _call(build: Callable[..., Any], name: str, options: Mapping[str, str], over
 
 
 def _from_file(path: Path, overrides: Overrides) -> Game:
-    suffix = path.suffix.lower()
     if not os.path.lexists(path):
         raise InputError(f"{path}: no such file")
     if path.is_dir():
         raise InputError(f"{path} is a folder, not a game")
+    read = _read(path, overrides)
+    game = replace(read, name=path.name, path=path.resolve())
+    vars(game)["pairs"] = read.pairs  # not found a second time
+    return game
+
+
+def _read(path: Path, overrides: Overrides) -> Game:
+    suffix = path.suffix.lower()
     if suffix == ".py":
         raise InputError(f"say which class of the file holds the rules, as in {path}:MyGame")
-    limits: dict[str, Any] = overrides._replace(max_size=overrides.max_size or MAX_SIZE)._asdict()
     if suffix in TABLE_SUFFIXES:
         from counterplay.games.tables.reading import read_table_game
 
-        return read_table_game(path, **limits)
+        return read_table_game(path, overrides)
     if suffix == ".nfg":
         from counterplay.games.nfg import read_nfg
 
-        return read_nfg(path, **limits)
+        return read_nfg(path, overrides)
     if suffix != ".npz":
         raise InputError(f"{path}: a game file must end in {', '.join(SUFFIXES)}, or be rules, as in rules.py:MyGame")
-    given: dict[str, Any] = read_arrays(path) | overrides.fields()
-    given |= {"name": path.name, "max_size": limits["max_size"]}
+    given: dict[str, Any] = read_arrays(path) | overrides.given() | {"name": path.name, "max_size": overrides.limit}
     with reading(path):
         return from_arrays(**given)
-
-
-def _is_infinite(given: float | str | None) -> bool:
-    return str(given).strip().lower() in ("inf", "infinity")
-
-
-def _horizon(given: float | str | None) -> float | None:
-    if _is_infinite(given):
-        return math.inf
-    horizon = _count(given, "the horizon")
-    if horizon is not None and not 1 <= horizon <= MAX_HORIZON:
-        raise InputError(f"the horizon is {horizon:,}; it must lie between 1 and {MAX_HORIZON:,}, or be inf")
-    return horizon
-
-
-def _discount(given: float | None) -> float | None:
-    if given is not None and not (isinstance(given, Real) and 0 <= given <= 1):
-        raise InputError(f"the discount is {given!r}; it must lie between 0 and 1")
-    return None if given is None else float(given)
-
-
-def _max_size(given: float | str | None) -> int | None:
-    size = _count(given, "--max-size")
-    if size is not None and size < 1:
-        raise InputError(f"--max-size is {size:,}; it must be at least 1")
-    return size
-
-
-def _count(given: float | str | None, what: str) -> int | None:
-    try:
-        return None if given is None else parse_count(given)
-    except InputError as error:
-        raise InputError(f"{what}: {error}") from error

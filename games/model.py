@@ -5,11 +5,12 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
 from counterplay.games.endless import sum_spread
-from counterplay.games.errors import InputError
+from counterplay.games.errors import InputError, unknown
 from counterplay.games.reachable import Pairs, ReturnBounds, reachable_pairs, return_bounds
 from counterplay.games.table import Table
 from counterplay.games.types import Bools, Floats
@@ -43,6 +44,8 @@ class Game:
     facts: dict[str, float] = field(default_factory=dict)
     """Figures that describe the game, such as how revealing its observations are."""
     max_size: int = MAX_SIZE
+    path: Path | None = None
+    """The file that it was read from, which `export` will not write over."""
 
     def __post_init__(self) -> None:
         if not 0 <= self.discount <= 1:
@@ -163,6 +166,18 @@ class Game:
 
     def player_name(self, player: int) -> str:
         return f"player {player}" if self.player_names is None else str(self.player_names[player])
+
+    def player_number(self, given: int | str) -> int:
+        """The player with this number or name."""
+        names = [self.player_name(player).lower() for player in range(self.players)]
+        text = str(given).strip()
+        if not text.removeprefix("-").isdecimal():
+            if text.lower() not in names:
+                raise unknown("player", text, names)
+            return names.index(text.lower())
+        if (number := int(text)) not in range(self.players):
+            raise InputError(f"there is no player {number}: the players of {self.name} are 0 to {self.players - 1}")
+        return number
 
     def named_actions(self, player: int) -> tuple[str, ...]:
         return tuple(self.action_name(player, action) for action in range(self.action_counts[player]))

@@ -10,21 +10,18 @@ from pathlib import Path
 import numpy as np
 
 from counterplay.games.arrays import repeated_game
-from counterplay.games.build import MAX_PLAYERS, FileOverrides, check_size
+from counterplay.games.build import MAX_PLAYERS, check_size
 from counterplay.games.errors import InputError
 from counterplay.games.model import Game
+from counterplay.games.overrides import Overrides
 from counterplay.games.storage import check_file_size, reading
 from counterplay.games.types import Floats
 
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[{},"]|[^\s{},"]+|\Z', re.S)
 
 
-def read_nfg(
-    path: Path, *, horizon: float | None = None, discount: float | None = None, max_size: int | None = None
-) -> Game:
-    """The game is played once, unless `horizon` repeats it. An infinite `horizon` means none."""
-    path = Path(path)
-    overrides = FileOverrides(path.name, horizon, discount, max_size)
+def read_nfg(path: Path, overrides: Overrides) -> Game:
+    """The game is played once, unless a horizon repeats it."""
     with reading(path):
         check_file_size(path.stat().st_size, overrides.limit)
         tokens = _Tokens(path.read_text(encoding="utf-8-sig"))

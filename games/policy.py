@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from counterplay.games.types import Floats, Ints
 
 
@@ -15,6 +17,11 @@ class Policy:
     """[N]"""
     probabilities: Floats
     """[N, A], or [N, A₁, …, Aₘ] for a joint policy."""
+
+    def __post_init__(self) -> None:
+        for name, given in vars(self).items():
+            if given is not None:
+                object.__setattr__(self, name, np.asarray(given))
 
     @property
     def joint(self) -> bool:

@@ -2,10 +2,10 @@
 
 import os
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from counterplay.games.arrays import scalar
 from counterplay.games.errors import InputError, unknown
@@ -84,7 +84,8 @@ def _from_arrays(arrays: Arrays, path: Path, game: Game, player: int | None) -> 
             f"(fingerprint {arrays['fingerprint']}), whose rules, horizon or discount differ from those of "
             f"{game.name} ({game.fingerprint})"
         )
-    policy = Policy(arrays.get("step"), arrays["state"], arrays["probabilities"])
+    step = _whole(arrays["step"]) if "step" in arrays else None
+    policy = Policy(step, _whole(arrays["state"]), arrays["probabilities"])
     if policy.joint:
         return Owned(policy, None)
     author = scalar(arrays, "player")
@@ -94,3 +95,10 @@ def _from_arrays(arrays: Arrays, path: Path, game: Game, player: int | None) -> 
         return Owned(policy, author)
     check_author(game, author, player, str(path))
     return Owned(policy, player)
+
+
+def _whole(indices: NDArray[Any]) -> NDArray[Any]:
+    """Whole numbers stored as floats, as `np.zeros` and an empty list make them, become integers."""
+    if indices.dtype.kind == "f" and (np.abs(indices) < 2**31).all() and (indices == indices.round()).all():
+        return indices.astype(np.int64)
+    return indices

@@ -6,7 +6,7 @@ import sys
 import sysconfig
 import traceback
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 from counterplay.games.errors import InputError, unknown
@@ -48,6 +48,15 @@ def definition_of(function: Any) -> str:
         return ""
     line = linecache.getline(code.co_filename, code.co_firstlineno).strip()
     return f"\n    {code.co_filename}, line {code.co_firstlineno}: {line}"
+
+
+def names_used(member: Any) -> set[str]:
+    """The attributes and globals that a method or a property mentions."""
+    if isinstance(member, CodeType):
+        return set(member.co_names).union(*map(names_used, member.co_consts))
+    function: Any = member.fget if isinstance(member, property) else member
+    code = getattr(inspect.unwrap(getattr(function, "__func__", function)), "__code__", None)
+    return names_used(code) if isinstance(code, CodeType) else set()
 
 
 def _load_module(path: Path) -> ModuleType:

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from counterplay.games.errors import InputError, unknown
+from counterplay.games.errors import InputError
 from counterplay.games.model import Game
 from counterplay.games.policy import Policy
 from counterplay.games.policy_files import PolicySource, read_policy
@@ -17,19 +17,6 @@ from counterplay.games.user_code import load_object
 from counterplay.solvers.function_policy import PolicyFunction, tabulate
 
 Given: TypeAlias = PolicySource | PolicyFunction
-
-
-def player_number(game: Game, given: int | str) -> int:
-    """The player with this number or name."""
-    names = [game.player_name(player).lower() for player in range(game.players)]
-    text = str(given).strip()
-    if not text.removeprefix("-").isdecimal():
-        if text.lower() not in names:
-            raise unknown("player", text, names)
-        return names.index(text.lower())
-    if (number := int(text)) not in range(game.players):
-        raise InputError(f"there is no player {number}: the players of {game.name} are 0 to {game.players - 1}")
-    return number
 
 
 def fit_all(game: Game, sources: Sequence[Given]) -> list[Fitted]:

@@ -8,7 +8,7 @@ from typing import overload
 from counterplay.api.saving import PolicyFolder
 from counterplay.games.errors import InputError
 from counterplay.games.loading import GameSource, load
-from counterplay.solvers.given import Given, fit_all, fit_one, player_number
+from counterplay.solvers.given import Given, fit_all, fit_one
 from counterplay.solvers.verdicts import Evaluation, WorstCase, judge_all, judge_one
 
 
@@ -58,7 +58,7 @@ def evaluate(
     game = load(game, horizon=horizon, discount=discount, max_size=max_size)
     if player is None:
         return judge_all(game, fit_all(game, sources))
-    seat = player_number(game, player)
+    seat = game.player_number(player)
     if out is not None and game.players == 1:
         raise InputError(f"{game.name} has one player, so there is no best response for --out to save")
     folder = None if out is None else PolicyFolder(out)

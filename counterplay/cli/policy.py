@@ -40,13 +40,12 @@ def policy(
     """Show a policy by name, or export it as a table that can be edited and read back."""
     from counterplay.games.console import printable
     from counterplay.games.exporting import check_target, complete_policy
-    from counterplay.solvers.given import player_number
 
     if out is not None:
         out = check_target(out, game, policy)
     with working():
         loaded = counterplay.load(game, horizon=horizon, discount=discount, max_size=max_size)
-        owned = complete_policy(loaded, policy, None if player is None else player_number(loaded, player))
+        owned = complete_policy(loaded, policy, player)
         if out is not None:
             counterplay.export(loaded, out, policy=owned.policy, player=owned.player)
     total, stationary = len(owned.policy.state), owned.policy.step is None

@@ -5,14 +5,14 @@ import math
 import re
 from collections.abc import Callable, Collection, Sequence
 from difflib import get_close_matches
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NamedTuple, TypeVar
 
 from counterplay.games.errors import InputError, unknown
 from counterplay.games.model import MAX_HORIZON
 from counterplay.games.specs import parse_count
 from counterplay.games.storage import FORMAT_VERSION
-from counterplay.games.tables.names import fold
+from counterplay.games.tables.names import END_WORD, fold
 from counterplay.games.tables.numbers import is_number, read_numbers
 from counterplay.games.tables.sheets import Sheet
 
@@ -43,6 +43,13 @@ _SETTINGS = {
     **dict.fromkeys(("terminal state", "terminal states"), "terminal"),
     **dict.fromkeys(("discount factor", "gamma"), "discount"),
 }
+_OTHER_NAMES = {
+    **dict.fromkeys(("steps", "rounds", "periods", "number of steps", "number of rounds", "time steps"), "horizon"),
+    **dict.fromkeys(("γ", "delta", "δ"), "discount"),
+    **dict.fromkeys(("begin", "begins", "begin in"), "start"),
+}
+"""Words that are no setting, though whoever types them probably means one."""
+_ENDINGS = (END_WORD, "ends", "done", "terminal", "terminated", "game over")
 _NUMBER_SETTING = re.compile(r"(#? *(?:horizon|discount)) +([\d.,]+)", re.I)
 
 
@@ -100,10 +107,13 @@ class Header:
         return self.sheet.error(problem, self.row, None if column is None else column.at)
 
     def skip(self, columns: Sequence[Column], known: Collection[str]) -> None:
-        """Pass over columns of remarks. One with numbers, or a title like a known one, was probably meant to count."""
+        """Pass over columns of remarks. One with data, or a title like a known one, was probably meant to count."""
         for column in columns:
-            has_numbers = any(map(is_number, set(self.body.cells[:, column.at].tolist())))
-            if has_numbers or is_misspelt(column, known) or not self.having("state"):
+            texts = set(self.body.cells[:, column.at].tolist())
+            has_data = fold(column.title) in _ENDINGS or any(
+                is_number(text) or fold(text) == END_WORD for text in texts
+            )
+            if has_data or column.role or is_misspelt(column, known) or not self.having("state"):
                 problem = unknown("column", column.title, known)
                 raise self.error(f"{problem} (to have a column skipped, start its title with #)", column)
             logging.getLogger(__name__).info("The column %r is not read.", column.title)
@@ -132,6 +142,12 @@ class Settings:
                 self._found[_SETTINGS[word]].append((row, values))
             elif values and _resembles(word, spellings):
                 raise sheet.error(unknown("setting", word, spellings), row)
+            elif values and _OTHER_NAMES.get(word) in keys:
+                raise sheet.error(f"unknown setting {word!r}; did you mean {_OTHER_NAMES[word]!r}?", row)
+            else:
+                for beside, value in pairwise(sheet.filled(row)[1:]):
+                    if split_setting([beside])[0] in spellings and is_number(value):
+                        raise sheet.error(f"the setting {beside!r} must start a row of its own", row)
         if self.one("format version", self.number) not in (None, FORMAT_VERSION):
             raise InputError(f"this release reads only format version {FORMAT_VERSION}; upgrade Counterplay")
 

@@ -6,9 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from counterplay.games.arrays import repeated_game
-from counterplay.games.build import EntryError, FileOverrides
+from counterplay.games.build import EntryError
 from counterplay.games.errors import InputError
 from counterplay.games.model import Game
+from counterplay.games.overrides import Overrides
 from counterplay.games.tables.layout import MAX_TITLE_ROWS, Settings, split_setting
 from counterplay.games.tables.names import fold, unescape
 from counterplay.games.tables.numbers import is_number, read_numbers
@@ -17,11 +18,12 @@ from counterplay.games.types import Floats
 
 _BOTH_PLAYERS = re.compile(r"(\w.+?) *(?:\\|/| vs\.? | versus ) *(\w.+)", re.I)
 """A corner such as `patrol \\ intruder`."""
+_CORNER_WORDS = ("strategy", "strategies", "action", "actions", "payoff", "payoffs")
 _SUMMARIES = ("total", "totals", "sum", "average", "mean", "grand total", "row min", "column max", "col max")
 _PLAIN_PAIR = re.compile(r"[-+−]?\d+,\d+")
 
 
-def read_matrix(sheet: Sheet, overrides: FileOverrides) -> Game:
+def read_matrix(sheet: Sheet, overrides: Overrides) -> Game:
     """Rows are the first player's actions. A cell has that player's payoff in a zero-sum game, or a pair."""
     top = _first_row(sheet)
     settings = Settings(sheet, top, ("players", "horizon", "discount"))
@@ -86,6 +88,8 @@ def _labelling(block: Sheet, columns: list[int]) -> tuple[bool, bool]:
     some_words = any(text and not _is_payoff(text) for text in across + down)
     if "\\" in corner or (_BOTH_PLAYERS.fullmatch(corner) and (words_across or _rises(across))):
         return True, True
+    if fold(corner) in _CORNER_WORDS and (words_across or words_down):
+        return True, True
     if not corner and (some_words or (_counts(across) and _counts(down)) or (across == down and _rises(down))):
         return True, True
     if words_across:
@@ -115,6 +119,8 @@ def _action_names(block: Sheet, places: list[tuple[int, int]]) -> list[str]:
         name = unescape(block.cells[place])
         if not name:
             raise block.error("a label is missing", *place)
+        if _is_setting(block.filled(place[0])):
+            raise block.error(f"the setting {name!r} must stand above the matrix", *place)
         if name in names:
             raise block.error(f"the label {name!r} is used twice", *place)
         if place == places[-1] and fold(name).rstrip(":") in _SUMMARIES and len(places) > 2:
@@ -129,9 +135,8 @@ def _payoffs(body: Sheet, places: list[int]) -> Floats:
     if not any(_halves(text) and (text[0] == "(" or not is_number(text)) for text in texts):
         if body.decimal_mark == "." and all(map(_PLAIN_PAIR.fullmatch, texts)):
             first, second = texts[0].split(",")
-            problem = (
-                f"{texts[0]!r} may be a pair of payoffs or one number; write ({first}, {second}) or {first}.{second}"
-            )
+            number = f"{first}{second}" if len(second) == 3 else f"{first}.{second}"
+            problem = f"{texts[0]!r} may be a pair of payoffs or one number; write ({first}, {second}) or {number}"
             raise body.error(problem, 0, places[0])
         first_player = body.numbers(places)
         return np.stack([first_player, -first_player], axis=-1)

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from counterplay.games.build import EntryError, FileOverrides, Outcomes, build_game, check_size
+from counterplay.games.build import EntryError, Outcomes, build_game, check_size
 from counterplay.games.errors import InputError
 from counterplay.games.model import Game
+from counterplay.games.overrides import Overrides
 from counterplay.games.table import END
 from counterplay.games.tables.layout import ANY, Column, Header, Settings, read_step
 from counterplay.games.tables.names import END_WORD, Names, fold
@@ -36,11 +37,15 @@ class _Keys(NamedTuple):
 
 def is_outcome_header(header: Header) -> bool:
     roles = [column.role for column in header.columns if column.role not in (None, "note")]
+    if set(roles) == {"reward"} and len(header.having(None)) > 1 and header.columns[0].role is None:
+        # As in `defender, attacker, payoff`. The rows of a matrix would each have a label of their own.
+        first = header.body.cells[:, header.columns[0].at].tolist()
+        return len(set(first)) < len(first)
     # A matrix may have `payoff` in its corner, and columns called `action 1` and `action 2`.
     return len(set(roles)) > 1 and ("state" in roles or (roles[0] != "reward" and "reward" in roles))
 
 
-def read_outcomes(header: Header, overrides: FileOverrides) -> Game:
+def read_outcomes(header: Header, overrides: Overrides) -> Game:
     settings, body = Settings(header.sheet, header.row, _KEYS), header.body
     players = read_players(header, settings.listed("players"))
     header.check_body()

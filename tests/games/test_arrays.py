@@ -157,3 +157,10 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else():
         file.write(b"new")
         raise KeyboardInterrupt
     assert [(path.name, path.read_text()) for path in Path().iterdir()] == [("a", "old")]
+
+
+def test_the_horizon_of_rules_that_vary_by_step_cannot_be_removed():
+    arrays = {"transitions": np.ones((2, 1, 2, 1)), "rewards": np.ones((2, 1, 2)), "initial": [1], "by_step": True}
+    np.savez("steps.npz", **arrays)
+    with pytest.raises(InputError, match="cover 2 steps"):
+        load("steps.npz", horizon="inf", discount=0.9)

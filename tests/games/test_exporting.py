@@ -110,3 +110,18 @@ def test_a_joint_policy_exports_one_players_marginal():
     joint = Policy(None, np.array([0]), np.array([[[0.5, 0.25], [0, 0.25]]]))
     path = export("matching-pennies", "second.csv", policy=joint, player=1)
     assert read_policy(path, load("matching-pennies"), None).probabilities.tolist() == [[0.5, 0.5]]
+
+
+def test_a_loaded_game_is_not_written_over_its_own_file():
+    Path("mine.csv").write_text(text := "My notes\n1,2\n3,4\n")
+    for game in (load("mine.csv"), load(load("mine.csv"), horizon=2)):
+        for policy in ({}, {"policy": "uniform", "player": 0}):
+            with pytest.raises(InputError, match="is being read"):
+                export(game, "./mine.csv", **policy)
+    assert Path("mine.csv").read_text() == text
+
+
+def test_a_policy_of_plain_lists_is_exported_for_a_player_by_name():
+    export("soccer", "b.npz", policy=Policy(None, [0], [[0, 1, 0, 0, 0]]), player="B")
+    with np.load("b.npz") as saved:
+        assert (saved["player"], saved["probabilities"][0].tolist()) == (1, [0, 1, 0, 0, 0])

@@ -69,4 +69,9 @@ def test_wrong_actions():
     for actions in ({"player_0": 0}, {"player_0": 0, "player_1": -1}, {"player_0": 0, "player_1": 0.5}):
         with pytest.raises(InputError, match="player_1 needs an action from 0 to 2"):
             env.step(actions)
+    with pytest.raises(InputError, match="player_0 played action 2, which is illegal in state open"):
+        env.step({"player_0": 2, "player_1": 0})
+    assert {env.action_space("player_0").sample() for _ in range(60)} == {0, 1}
+    env = counterplay.parallel_env("big-match", replace_illegal=True)
+    env.reset()
     assert env.step({"player_0": 2, "player_1": 0})[-1] == {"player_0": {"illegal_action": True}, "player_1": {}}

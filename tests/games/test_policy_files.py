@@ -193,3 +193,17 @@ def test_actions_named_like_columns_are_still_actions():
     assert typed(game, "state,move left,move right,why\n0,1/4,3/4,habit\n").probabilities.tolist() == [[0.25, 0.75]]
     with pytest.raises(InputError, match="did you mean 'move left'"):
         typed(game, "state,move lfet,move right\n0,1/4,3/4\n")
+
+
+def test_indices_may_be_whole_floats():
+    game = load("matching-pennies")
+    np.savez("floats.npz", step=np.zeros(1), state=np.zeros(1), probabilities=[[0, 1]])
+    assert fit(game, read_policy("floats.npz", game, 0), 0).strategy.tolist() == [[0, 1]]
+    np.savez("halves.npz", state=[0.5], probabilities=[[0, 1]])
+    with pytest.raises(InputError, match="whole numbers"):
+        fit(game, read_policy("halves.npz", game, 0), 0)
+
+
+def test_a_state_column_under_another_title_is_not_skipped(patrol):
+    with pytest.raises(InputError, match="unknown column 'current state'"):
+        typed(patrol, "current state,action\noutside,gate\n")

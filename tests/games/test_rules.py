@@ -270,3 +270,22 @@ def test_a_game_travels_with_its_renderer():
     )
     assert cloudpickle.loads(cloudpickle.dumps(counterplay.load(mine))).render(2) == "..X"
     assert counterplay.load(rules()).renderer is None
+
+
+@pytest.mark.parametrize(
+    ("members", "words"),
+    [
+        ({"is_terminal": lambda self, state: True}, "'is_terminal'; did you mean 'terminal'"),
+        ({"discont": 0.5}, "did you mean 'discount'"),
+        ({"num_players": 3}, "did you mean 'players'"),
+        ({"horizon": property(lambda self: 1 / 0)}, "ZeroDivisionError"),
+    ],
+)
+def test_a_setting_that_would_be_ignored_or_that_fails_is_refused(members, words):
+    with pytest.raises(InputError, match=words):
+        counterplay.load(rules(**members))
+
+
+def test_a_member_that_the_rules_use_may_have_any_name():
+    mine = rules(gamma=3, outcomes=lambda self, state, actions: [(1.0, None, self.gamma) for _ in range(1)])
+    assert counterplay.solve(mine).values == [3, -3]

@@ -312,3 +312,31 @@ def test_a_damaged_table_is_read_or_refused_but_never_crashes(text):
         except InputError as error:
             outcomes.add(str(error).partition(":")[0])
     assert outcomes == {True, "game.csv"}
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("rounds,5\n,a,b\nx,1,2\ny,3,4", "did you mean 'horizon'"),
+        ("My game,,discount,0.5\nstate,action,reward\ns,a,1", "'discount' must start a row"),
+        (",a\nx,1\ny,3\n\nhorizon,5", "'horizon' must stand above"),
+        ("state,action,next state,reward,done\ns,a,s,1,TRUE", "unknown column 'done'"),
+        ("state,action,outcome,reward\ns,a,end,1\ns,b,s,2", "unknown column 'outcome'"),
+        (',a,b\nx,"1,000","2,000"', "or 1000"),
+    ],
+)
+def test_what_was_meant_to_count_is_never_skipped(text, words):
+    refused(text, words)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "defender,attacker,payoff\na,a,5\na,b,2\nb,a,3\nb,b,4",
+        "strategy,low,high\n10,5,2\n30,3,4",
+        "Strategy,10,30\nlow,5,2\nhigh,3,4",
+        "rows,safe,big payoff\nlow,5,2\nhigh,3,4",
+    ],
+)
+def test_a_matrix_as_a_list_or_with_numbers_for_labels(text):
+    assert read(text).table.reward[:, 0].tolist() == [5, 2, 3, 4]
