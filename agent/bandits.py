@@ -71,8 +71,10 @@ class Tsallis(NamedTuple):
 
 _BASELINE, _NOISE, _SHARE, _GAINS = range(4)
 """A row of memory holds running means: of the target, its squared surprise, the share, and each action's advantage."""
-_LEAST_NOISE = 0.125
-"""After t visits the noise counts as at least this over t, since a few equal targets prove little."""
+_LEAST_NOISE = 0.003
+"""Added to the noise, which vanishes while the others play purely, though they may yet switch."""
+_EARLY_NOISE = 0.125
+"""Divided by t and added too, since a few equal targets prove little."""
 _LAG = 0.45
 """Holds the rate down while one batch is a large part of all the visits."""
 
@@ -103,7 +105,7 @@ def _update_tsallis(bandit: Tsallis, memory: Floats, visits: Visits, share: Floa
         memory[row, _SHARE] += slow * (part - memory[row, _SHARE])
         memory[row, _NOISE] += fast * (part * part * max(noise, 0.0) / n - memory[row, _NOISE])
 
-        variance = memory[row, _NOISE] + _LEAST_NOISE / t
+        variance = memory[row, _NOISE] + _LEAST_NOISE + _EARLY_NOISE / t
         eta = bandit.rate / np.sqrt(variance * ((1 + bandit.damping * n) / t + (_LAG * n / t) ** 2))
         _measure_from_best(scores, pair, eta)
     return _tsallis_policies(scores)

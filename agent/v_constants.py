@@ -35,14 +35,14 @@ class Constants:
     def tuned(cls, seating: Seating) -> "Constants":
         return cls(
             bonus=0.3,
-            early_bonus=0.35,
+            early_bonus=0.48,
             exploration=0.5,
-            rate=0.39,
-            prediction=1.6,
-            damping=0.005,
-            value_power=2.4,
+            rate=0.45,
+            prediction=1.3,
+            damping=0.006,
+            value_power=2.6,
             # In a general-sum game the answer is the server's average of joint play, whose power is 2.
-            bandit_power=1.4 if seating.zero_sum or seating.players == 1 else 2.0,
+            bandit_power=1.3 if seating.zero_sum or seating.players == 1 else 2.0,
             average_power=1.3,
             drift=0.1,
             trim=0.5,

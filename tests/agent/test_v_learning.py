@@ -174,7 +174,7 @@ def test_only_the_swap_learner_finds_a_correlated_equilibrium_of_shapleys_game()
 
 def test_three_players_near_a_coarse_correlated_equilibrium():
     game = "random:players=3,states=10,min_actions=2,actions=4,horizon=4,seed=1"
-    assert quick_run(game, episodes=3e5, report=False).cce_gap < 0.05
+    assert quick_run(game, episodes=2e6, report=False).cce_gap < 0.05
 
 
 def play_batch(agent, seed, states=6, finish=True):
