@@ -101,7 +101,7 @@ class HistoryNames(Sequence[str]):
 
     def _move(self, step: int, joint: int, signal: int) -> str:
         actions = np.unravel_index(joint, [len(names) for names in self._actions])
-        move = ", ".join(names[action] for names, action in zip(self._actions, actions, strict=True))
+        move = ", ".join(names[int(action)] for names, action in zip(self._actions, actions, strict=True))
         if self._tree.signals == 1:
             return f"({move})"
         rewards = at_step(self._paid, step)[joint, signal]
