@@ -105,7 +105,7 @@ def _update_tsallis(bandit: Tsallis, memory: Floats, visits: Visits, share: Floa
         memory[row, _SHARE] += slow * (part - memory[row, _SHARE])
         memory[row, _NOISE] += fast * (part * part * max(noise, 0.0) / n - memory[row, _NOISE])
 
-        variance = memory[row, _NOISE] + _LEAST_NOISE + _EARLY_NOISE / t
+        variance = memory[row, _NOISE] + _LEAST_NOISE * memory[row, _SHARE] ** 2 + _EARLY_NOISE / t
         eta = bandit.rate / np.sqrt(variance * ((1 + bandit.damping * n) / t + (_LAG * n / t) ** 2))
         _measure_from_best(scores, pair, eta)
     return _tsallis_policies(scores)
