@@ -1,5 +1,6 @@
 """The limits on enumerating a game, and the progress bar that shows while it takes long."""
 
+import operator
 import resource
 import sys
 import time
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 
 MAX_OUTCOMES = 2_000_000
 MAX_SECONDS = 12
-"""Of processor time. This and `MAX_BYTES` stop rules whose states grow, or that are slow, short of the count."""
+"""This and `MAX_BYTES` stop rules whose states grow, or that are slow, short of the count."""
 MAX_BYTES = 1_500_000_000
 QUIET_SECONDS = 0.5
 """An enumeration that is over sooner shows no bar."""
@@ -37,7 +38,7 @@ class Budget:
         self.expected = 0
         """Those, and one for each joint action in the states that are waiting: the least that the game can have."""
         self._is_default = max_size is None
-        self._cpu_before, self._bytes_before = time.thread_time(), _peak_bytes()
+        self._clocks_before, self._bytes_before = _clocks(), _peak_bytes()
         self._next_review = time.monotonic() + QUIET_SECONDS
         self._bar: Progress | None = None
 
@@ -65,9 +66,14 @@ class Budget:
         if self._bar:
             self._bar.stop()
 
+    def _seconds(self) -> float:
+        """Processor time, so that a busy machine refuses no game; but time on the clock for rules that wait."""
+        processor, wall, waits, interruptions = map(operator.sub, _clocks(), self._clocks_before)
+        return float(wall if waits > interruptions else processor)
+
     def _review(self) -> None:
         self._next_review = time.monotonic() + REVIEW_SECONDS
-        if self._is_default and time.thread_time() - self._cpu_before > MAX_SECONDS:
+        if self._is_default and self._seconds() > MAX_SECONDS:
             raise TooLarge(f"it was not finished after {MAX_SECONDS} s and {self.listed:,} outcomes")
         if self._is_default and _peak_bytes() - self._bytes_before > MAX_BYTES:
             raise TooLarge(f"its states took {MAX_BYTES / 1e9:.2g} GB after {self.listed:,} outcomes")
@@ -92,6 +98,11 @@ def _start_bar() -> "Progress":
     bar.add_task("")
     bar.start()
     return bar
+
+
+def _clocks() -> tuple[float, float, int, int]:
+    usage = resource.getrusage(getattr(resource, "RUSAGE_THREAD", resource.RUSAGE_SELF))  # macOS lacks the first
+    return time.thread_time(), time.monotonic(), usage.ru_nvcsw, usage.ru_nivcsw
 
 
 def _peak_bytes() -> int:

@@ -17,14 +17,15 @@ from counterplay.games.types import Floats, Ints
 RENDER_MODES = ["ansi", "human"]
 
 
-class LegalActions(spaces.Discrete):  # type: ignore[type-arg]
+class LegalActions(spaces.Discrete):
     """A player's actions. Sampled with no mask, it draws from those that are legal now."""
 
     legal: NDArray[np.int8] | None = None
 
-    def sample(self, mask: Any = None, **options: Any) -> Any:
-        is_plain = mask is None and options.get("probability") is None
-        return super().sample(self.legal if is_plain else mask, **options)
+    def sample(self, mask: Any = None, probability: Any = None) -> Any:
+        if probability is not None:
+            return super().sample(mask, probability)
+        return super().sample(self.legal if mask is None else mask)
 
 
 class Environment(ParallelEnv):  # type: ignore[misc]

@@ -13,7 +13,7 @@ from counterplay.games.loading import GameSource, load
 from counterplay.games.model import Game
 from counterplay.games.policy import Policy
 from counterplay.games.policy_files import POLICY_SUFFIXES, PolicySource, read_owned_policy, write_policy
-from counterplay.games.storage import MAX_ARRAY_BYTES, write_arrays
+from counterplay.games.storage import MAX_ARRAY_BYTES, user_path, write_arrays
 from counterplay.games.strategy import Owned, fit, to_policy
 from counterplay.games.tables.writing import write_game_table, write_policy_table
 
@@ -48,12 +48,14 @@ def export(
 
 def check_target(path: str | os.PathLike[str], *sources: object) -> Path:
     """Refuse a path that cannot be exported to, or that is one of the files among `sources`."""
-    path = Path(os.path.expanduser(path))  # noqa: PTH111 (Path.expanduser raises on an unknown user)
+    path = user_path(path)
     if path.suffix.lower() not in POLICY_SUFFIXES:
         raise InputError(f"{path}: the file to write must end in {', '.join(POLICY_SUFFIXES)}")
     for source in sources:
         if isinstance(source, str | os.PathLike) and _same_file(path, source):
             raise InputError(f"{path} is a file that is being read; write to another")
+        if isinstance(source, str | os.PathLike) and path.match("*policy*.npz") and _same_file(path.parent, source):
+            raise InputError(f"{path} is among the policies that are being read; write to another folder")
     return path
 
 
@@ -111,6 +113,6 @@ def to_arrays(game: Game) -> dict[str, ArrayLike]:
 
 def _same_file(path: Path, source: str | os.PathLike[str]) -> bool:
     try:
-        return path.samefile(os.path.expanduser(source))  # noqa: PTH111
+        return path.samefile(user_path(source))
     except (OSError, ValueError):
         return False

@@ -16,7 +16,7 @@ from counterplay.games.model import Game
 from counterplay.games.overrides import Overrides, is_infinite
 from counterplay.games.rules import Rules
 from counterplay.games.specs import bind_options, parse_spec
-from counterplay.games.storage import read_arrays, reading
+from counterplay.games.storage import read_arrays, reading, user_path
 from counterplay.games.tables import TABLE_SUFFIXES
 from counterplay.games.user_code import describe_failure, load_object
 
@@ -57,7 +57,7 @@ def load(
     if isinstance(source, str):
         return _from_text(source, overrides)
     if isinstance(source, os.PathLike):
-        return _from_file(Path(source), overrides)
+        return _from_file(source, overrides)
     raise InputError(f"a game is a name, a path, a Game or a subclass of Rules, not {type(source).__name__}")
 
 
@@ -69,7 +69,7 @@ def _from_text(text: str, overrides: Overrides) -> Game:
         return from_openspiel(rest.strip(), *overrides)
     names_code = bool(colon) and head.lower().endswith(".py")
     if not names_code and not catalog.has(head) and (Path(head).suffix or os.sep in head or os.path.lexists(text)):
-        return _from_file(Path(text), overrides)
+        return _from_file(text, overrides)
     spec = parse_spec(text)
     if is_infinite(spec.options.get("horizon")):
         del spec.options["horizon"]
@@ -112,7 +112,8 @@ def _call(build: Callable[..., Any], name: str, options: Mapping[str, str], over
         raise InputError(f"{name} could not be made: {describe_failure(error)}") from error
 
 
-def _from_file(path: Path, overrides: Overrides) -> Game:
+def _from_file(given: str | os.PathLike[str], overrides: Overrides) -> Game:
+    path = user_path(given)
     if not os.path.lexists(path):
         raise InputError(f"{path}: no such file")
     if path.is_dir():

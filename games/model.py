@@ -17,7 +17,7 @@ from counterplay.games.types import Bools, Floats
 
 MAX_HORIZON = 100_000
 MAX_SIZE = 200_000_000
-"""The default limit on a game's outcomes, on its reachable (step, state) pairs, and on a joint policy."""
+"""The default limit on a game's outcomes, on its reachable (step, state) pairs, and on a policy's entries."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -148,9 +148,15 @@ class Game:
         return replace(self, table=self.table._replace(reward=reward, outcome_reward=by_outcome))
 
     def check_joint_size(self) -> None:
-        if (size := self.pairs.size * math.prod(self.action_counts)) > self.max_size:
+        self._check_entries("a joint policy", math.prod(self.action_counts))
+
+    def check_policy_size(self) -> None:
+        self._check_entries("a policy", max(self.action_counts))
+
+    def _check_entries(self, what: str, per_pair: int) -> None:
+        if (size := self.pairs.size * per_pair) > self.max_size:
             raise InputError(
-                f"a joint policy of this game has {size:,} entries, and the limit is {self.max_size:,}; "
+                f"{what} of this game has {size:,} entries, and the limit is {self.max_size:,}; "
                 "shorten the horizon, or raise the limit with --max-size"
             )
 

@@ -11,7 +11,7 @@ from counterplay.games.arrays import scalar
 from counterplay.games.errors import InputError, unknown
 from counterplay.games.model import Game
 from counterplay.games.policy import Policy
-from counterplay.games.storage import read_arrays, reading, write_arrays
+from counterplay.games.storage import read_arrays, reading, user_path, write_arrays
 from counterplay.games.strategy import Owned, check_author
 from counterplay.games.tables import TABLE_SUFFIXES
 from counterplay.games.types import Arrays
@@ -40,7 +40,7 @@ def write_policy(path: Path, game: Game, policy: Policy, player: int | None) -> 
 
 
 def read_policy(source: PolicySource, game: Game, player: int | None) -> Policy:
-    """The policy that `source` stands for: itself, a file, or the word `uniform`. `fit` checks its rows."""
+    """The policy that `source` stands for: itself, a file, a folder or the word `uniform`. `fit` checks its rows."""
     return read_owned_policy(source, game, player).policy
 
 
@@ -55,7 +55,9 @@ def read_owned_policy(source: PolicySource, game: Game, player: int | None) -> O
     if str(source).lower() == "uniform":
         actions = game.action_counts if player is None else (game.action_counts[player],)
         return Owned(Policy(None, np.empty(0, np.int32), np.empty((0, *actions))), player)
-    path = Path(os.path.expanduser(source))  # noqa: PTH111 (Path.expanduser raises on an unknown user)
+    path = user_path(source)
+    if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
+        path = _in_folder(path, game, player)
     if path.suffix.lower() == ".npz":
         arrays = read_arrays(path)
         with reading(path):
@@ -66,6 +68,16 @@ def read_owned_policy(source: PolicySource, game: Game, player: int | None) -> O
 
     with reading(path):
         return read_policy_table(path, game, player)
+
+
+def _in_folder(folder: Path, game: Game, player: int | None) -> Path:
+    """The player's own file in a folder that `run` or `solve` wrote, or else the joint policy there."""
+    own, joint = folder / f"policy-{player or 0}.npz", folder / "joint-policy.npz"
+    if joint.exists() and (player is None or not own.exists()):
+        return joint
+    if player is None and game.players > 1:
+        raise InputError(f"{folder} is a folder with no joint policy; say whose policy to take, with --player")
+    return own
 
 
 def _from_arrays(arrays: Arrays, path: Path, game: Game, player: int | None) -> Owned:

@@ -4,6 +4,7 @@ import inspect
 import re
 import typing
 from collections.abc import Callable, Container, Mapping
+from contextlib import suppress
 from decimal import Decimal, DecimalException
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -83,8 +84,9 @@ def bind_options(
 def _declared_type(target: Callable[..., Any], parameter: inspect.Parameter) -> Any:
     if isinstance(parameter.annotation, str):
         function = target.__init__ if isinstance(target, type) else target  # type: ignore[misc]
-        return typing.get_type_hints(function, include_extras=True)[parameter.name]
-    if parameter.annotation is not parameter.empty:
+        with suppress(NameError):  # a name imported for type checkers alone leaves the default to go by
+            return typing.get_type_hints(function, include_extras=True)[parameter.name]
+    elif parameter.annotation is not parameter.empty:
         return parameter.annotation
     if parameter.default is None or parameter.default is parameter.empty:
         return int | float | bool | str
@@ -117,4 +119,6 @@ def _readings(value: Any) -> list[Any]:
             return [parse(value), value]
         except ValueError:
             continue
+    if "," in value:
+        return [value, [_readings(part.strip())[0] for part in value.split(",") if part.strip()]]
     return [value]

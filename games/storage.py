@@ -41,6 +41,10 @@ def reading(path: Path) -> Iterator[None]:
         raise InputError(f"{path}: {error}") from error
 
 
+def user_path(given: str | os.PathLike[str]) -> Path:
+    return Path(os.path.expanduser(given))  # noqa: PTH111 (Path.expanduser raises on an unknown user)
+
+
 def check_file_size(text_bytes: int, max_size: int) -> None:
     limit = max(MAX_TEXT_BYTES, TEXT_BYTES_PER_OUTCOME * max_size)
     if text_bytes > limit:

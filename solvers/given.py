@@ -45,6 +45,7 @@ def fit_all(game: Game, sources: Sequence[Given]) -> list[Fitted]:
 
 
 def fit_one(game: Game, source: Given, player: int) -> Fitted:
+    game.check_policy_size()
     if _is_uniform(source):
         return Fitted(uniform_strategy(game, player), 0)
     if _is_folder(source):

@@ -16,11 +16,14 @@ from counterplay.games.types import Floats, Ints
 from counterplay.solvers.matrix import Stage, check_answer, make_stage, solve_matrix, solve_stage
 from counterplay.solvers.play import independent_play
 from counterplay.solvers.response import stationary_deviation
-from counterplay.solvers.stationary import PRECISION, policy_iteration, updates_in_round
+from counterplay.solvers.stationary import PRECISION, Chain, policy_iteration, updates_in_round
 
 MAX_THREADS = 8
 CELLS_PER_THREAD = 25_000
 """A smaller share of a step is solved in less time than it takes to hand it over."""
+FIRST_UPDATES = 24
+"""With no horizon, this many Bellman updates cost less than the best responses of one round."""
+NEWTON_ROUNDS = 8
 
 
 class Equilibrium(NamedTuple):
@@ -61,8 +64,9 @@ def _stationary(game: Game, threads: int | None) -> Equilibrium:
 
     Those values only rise, so it converges where Newton's method may cycle. But they creep where both sides can stall
     for ever, so plain value iteration runs alongside, and its strategy counts wherever it guarantees more.
+    In the first rounds it takes one Newton step, to the returns of both its strategies, which often ends the creeping.
     """
-    plain, rounds = np.zeros(game.pairs.size), itertools.count(3)
+    plain, rounds = np.zeros(game.pairs.size), itertools.count()
 
     def improve(values: Floats) -> tuple[Floats, tuple[Floats, Floats]]:
         return _backward(game, threads, values)[:2]
@@ -73,9 +77,12 @@ def _stationary(game: Game, threads: int | None) -> Equilibrium:
     def evaluate(strategies: tuple[Floats, Floats], guess: Floats) -> Floats:
         nonlocal plain
         floor = guaranteed(strategies, guess)
-        for _ in range(updates_in_round(next(rounds))):
+        updates = updates_in_round(done := next(rounds), FIRST_UPDATES)
+        for update in range(updates):
             plain, strategies = improve(np.maximum(plain, floor))
-        return np.maximum(floor, guaranteed(strategies, floor))
+            if update == updates // 2 and done < NEWTON_ROUNDS:
+                plain = Chain(game, independent_play(game, strategies)).returns(0, plain)
+        return np.maximum(floor, guaranteed(strategies, plain))
 
     found = policy_iteration(plain, improve, evaluate, game.discount)
     return Equilibrium(found.values, found.choice, found.error)

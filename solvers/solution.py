@@ -42,6 +42,7 @@ def solve_game(game: Game, equilibrium: str | None = None, weights: Sequence[flo
     kind = _kind(game, equilibrium)
     if kind == "nash" and weights is not None:
         raise InputError("weights choose among correlated equilibria; add --equilibrium cce or --equilibrium ce")
+    game.check_policy_size()
     stopwatch = Stopwatch()
     strategies = (
         _nash(game) if kind == "nash" else [correlated_equilibrium(game, kind == "ce", _weights(game, weights))]

@@ -54,8 +54,8 @@ def policy_iteration(
     return FixedPoint(values, choice, error_bound(values, better, discount))
 
 
-def updates_in_round(number: int) -> int:
-    return int(1.3**number)
+def updates_in_round(number: int, first: int = 1) -> int:
+    return int(first * 1.3**number)
 
 
 def error_bound(values: Floats, updated: Floats, discount: float) -> float:

@@ -20,7 +20,9 @@ ACTIONS_SHOWN = 12
 
 def policy(
     game: options.Game,
-    policy: Annotated[str, typer.Argument(metavar="POLICY", help="A policy file or table, or the word uniform.")],
+    policy: Annotated[
+        str, typer.Argument(metavar="POLICY", help="A policy file or table, a folder of them, or uniform.")
+    ],
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the whole policy as .csv, .tsv, .xlsx or .npz.")
     ] = None,

@@ -68,3 +68,11 @@ def test_a_typed_policy_takes_a_seat(cli):
     agents = ("--agent", "rock.csv", "--agent", "mix.csv")
     played = cli("run", "rock-paper-scissors", *agents, "--episodes", 10, "--in-process", "--json").json
     assert played["values"] == pytest.approx([-0.5, 0.5])
+
+
+def test_policy_reads_a_folder_and_does_not_write_over_it(cli):
+    cli("solve", "matching-pennies:heads=3", "--out", "best")
+    command = ("policy", "matching-pennies:heads=3", "best")
+    assert "tails 66.7%" in cli(*command, "--player", "0").out
+    assert "with --player" in cli(*command).err
+    assert cli(*command, "--player", "0", "--out", "best/policy-1.npz").status == 2

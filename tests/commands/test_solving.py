@@ -74,3 +74,9 @@ def test_quick_commands_load_nothing_heavy():
         "print([name for name in ('ray', 'rich', 'pydantic', 'grpc', 'scipy.optimize') if name in sys.modules])"
     )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "[]\n"
+
+
+def test_a_horizon_whose_policies_would_be_past_the_limit_is_refused(cli):
+    game = ("random:states=4,actions=5,horizon=100", "--max-size", "1000")
+    for finished in (cli("solve", *game), cli("evaluate", *game, "uniform")):
+        assert (finished.status, "a policy of this game has" in finished.err) == (2, True)

@@ -169,3 +169,19 @@ def test_options_take_their_declared_or_default_types():
 def test_what_is_no_count_is_refused(text):
     with pytest.raises(InputError, match="whole number"):
         parse_count(text)
+
+
+def test_options_that_are_tuples_or_whose_annotation_is_for_type_checkers_alone():
+    Path("mine.py").write_text(
+        "import counterplay\n"
+        "def make(costs=(1, 2), scale: 'NotImported' = 1):\n"
+        "    rewards = [[[scale * sum(costs)]]]\n"
+        "    return counterplay.load(transitions=[[[[1]]]], rewards=rewards, initial=[1], horizon=1)\n"
+    )
+    assert counterplay.solve("mine.py:make:costs=(3,0.5),scale=2").values == [7, -7]
+
+
+def test_a_game_in_the_home_folder(monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    Path("mine.csv").write_text("1,2\n3,4\n")
+    assert counterplay.solve("~/mine.csv").values == [3, -3]

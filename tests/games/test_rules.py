@@ -289,3 +289,12 @@ def test_a_setting_that_would_be_ignored_or_that_fails_is_refused(members, words
 def test_a_member_that_the_rules_use_may_have_any_name():
     mine = rules(gamma=3, outcomes=lambda self, state, actions: [(1.0, None, self.gamma) for _ in range(1)])
     assert counterplay.solve(mine).values == [3, -3]
+
+
+def test_rules_that_wait_run_out_of_time_too(monkeypatch):
+    monkeypatch.setattr(budget, "MAX_SECONDS", 0.3)
+    waiting = rules(
+        horizon=100, start=lambda self: 0, outcomes=lambda self, n, actions: (time.sleep(0.005) or n + 1, 0)
+    )
+    with pytest.raises(InputError, match="not finished after"):
+        counterplay.load(waiting)

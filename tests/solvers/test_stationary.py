@@ -91,3 +91,10 @@ def test_a_huge_penalty_that_nobody_incurs_costs_no_accuracy():
     forbidden = counterplay.solve(dense.changed(rewards=rewards, legal_0=everything & [False, True, True]))
     assert penalized.values == pytest.approx(forbidden.values, abs=1e-8)
     assert penalized.tolerance < 1e-7
+
+
+def test_a_game_in_which_both_sides_can_stall_takes_few_rounds(monkeypatch):
+    responses, respond = [], nash.stationary_deviation
+    monkeypatch.setattr(nash, "stationary_deviation", lambda *given: responses.append(0) or respond(*given))
+    assert counterplay.solve("soccer:rows=6,columns=9", horizon="inf", discount=0.999).tolerance < 1e-9
+    assert len(responses) <= 16  # without the Newton steps there are over 20
