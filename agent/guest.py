@@ -17,6 +17,8 @@ from counterplay.games.storage import read_arrays
 from counterplay.protocol.invite import Invite
 from counterplay.protocol.messages import Seating
 
+log = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True)
 class Visit:
@@ -36,13 +38,15 @@ def visit(invite: Invite, seating: Seating, recipe: Recipe, name: str, episodes:
         raise InputError(f"{recipe.name} plays every seat, and an invite opens one; try v-learning or posterior")
     player = recipe.build(seating, secrets.randbits(128) if seed is None else seed)
     with Connection(invite, request_of(player.agent, name, episodes)) as connection:
-        logging.getLogger(__name__).info(
+        log.info(
             "Seated as %s in %s. Play starts once every seat is taken.",
             seating.player_names[seating.seat],
             seating.game,
         )
         with contextlib.suppress(KeyboardInterrupt):
             connection.play(player)
+            if player.episodes != episodes:
+                log.info("The run has ended.")
     return Visit(seating.seat, player.episodes, player.mean_return, player.agent.policy(seating.seat))
 
 

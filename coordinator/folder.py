@@ -26,6 +26,9 @@ _OUR_FILES = (
     "checkpoints",
 )
 
+_LEFTOVERS = ("checkpoints/.checkpoint-*.partial", "episodes/.part-*.partial")
+"""What a killed command may have left half written, where it could be large."""
+
 
 def fresh_path(name: str) -> Path:
     """A new, empty folder under `runs`, named after the game and the time."""
@@ -90,8 +93,10 @@ class RunFolder:
         except BlockingIOError:
             self._lock.close()
             raise InputError(f"another command is writing to {path}") from None
-        for leftover in self.path.rglob(".*.partial"):
-            leftover.unlink()
+        self._invites: list[Path] = []
+        for pattern in _LEFTOVERS:
+            for leftover in self.path.glob(pattern):
+                leftover.unlink()
 
     def write_record(self, record: Mapping[str, Any]) -> None:
         write_text(self.path / "run.json", json.dumps({"format_version": FORMAT_VERSION, **record}, indent=2) + "\n")
@@ -104,10 +109,11 @@ class RunFolder:
         return self.path / f"invite-{seat}.json"
 
     def write_invites(self, invites: Sequence[Invite]) -> None:
-        for invite in invites:
-            invite.write(self.invite_path(invite.seat))
+        self._invites = [self.invite_path(invite.seat) for invite in invites]
+        for invite, path in zip(invites, self._invites, strict=True):
+            invite.write(path)
 
     def close(self) -> None:
-        for invite in self.path.glob("invite-*.json"):
-            invite.unlink()
+        for invite in self._invites:
+            invite.unlink(missing_ok=True)
         self._lock.close()

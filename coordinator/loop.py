@@ -1,9 +1,8 @@
 """The coordinator's loop: play a stretch, evaluate when due, checkpoint when due, and recover from faults."""
 
 import logging
-import shlex
 import time
-from collections import Counter
+from collections.abc import Callable
 from threading import Event
 
 from counterplay.coordinator.checkpoints import Checkpoint, write_checkpoint
@@ -13,7 +12,7 @@ from counterplay.coordinator.plan import Plan
 from counterplay.coordinator.progress import Show
 from counterplay.coordinator.roles import AgentRole, Answer, ServerRole, this_process
 from counterplay.coordinator.stage import Fault, Stage
-from counterplay.games.errors import RunError
+from counterplay.coordinator.strikes import Strikes
 from counterplay.games.kernels import Stopwatch
 from counterplay.games.policy import Policy
 from counterplay.games.storage import write_arrays
@@ -23,8 +22,6 @@ STRETCH_SECONDS = 0.5
 """How often play pauses, for the progress bar, checkpoints and Ctrl-C."""
 CHECKPOINT_SHARE = 0.04
 """Checkpoints come less often than asked if they would take more than this share of the time."""
-MAX_SAME_EXCEPTION = 3
-MAX_DEATHS = 10
 
 log = logging.getLogger(__name__)
 
@@ -34,26 +31,26 @@ class Loop:
         self._plan, self._stage, self._folder, self._ledger = plan, stage, folder, ledger
         self._checkpoint = checkpoint
         self._checkpoint_due = 0.0
+        self.has_started = False
         self._exploiter = next((entry for entry in plan.entries if entry.exploits), None)
 
-    def run(self, stop: Event, show: Show) -> None:
+    def run(self, stop: Event, show: Show, on_start: Callable[[], None]) -> None:
         """Play to the end, or until `stop` is set. After a fault, go back to the last checkpoint and on again."""
-        strikes: Counter[str] = Counter()
-        furthest = 0
+        strikes = Strikes()
         while True:
             try:
-                self._set_up()
+                self._set_up(on_start)
                 while not (self.is_done or stop.is_set()):
+                    first = self._ledger.tally.episodes
                     self._play_stretch()
+                    strikes.note_stretch(first, self._ledger.tally.episodes)
                     show(self._ledger.tally.episodes, self._status())
-                    if self._ledger.tally.episodes > furthest:
-                        furthest = self._ledger.tally.episodes
-                        strikes.pop("", None)
                 self._wind_up()
                 return
             except Fault as fault:
-                self._count_strike(fault, strikes)
-                self._ledger.restore(self._checkpoint)
+                strikes.count(fault)
+                if self.has_started:
+                    self._ledger.restore(self._checkpoint)
                 log.warning("%s. Going back to episode %s.", fault, f"{self._ledger.tally.episodes:,}")
 
     @property
@@ -62,30 +59,21 @@ class Loop:
         reached = settings.until is not None and gap is not None and gap <= settings.until
         return reached or self._ledger.latest.episodes >= settings.episodes
 
-    def _count_strike(self, fault: Fault, strikes: Counter[str]) -> None:
-        """Deaths count under the empty key until there is progress; an exception counts until another comes."""
-        key = str(fault) if fault.is_exception else ""
-        if fault.is_exception:
-            for other in strikes.keys() - {key, ""}:
-                del strikes[other]
-        strikes.update({key, ""})
-        if fault.is_exception and strikes[key] >= MAX_SAME_EXCEPTION:
-            raise RunError(f"{MAX_SAME_EXCEPTION} times running, {fault}") from None
-        if strikes[""] >= MAX_DEATHS:
-            raise RunError(f"{MAX_DEATHS} faults came with no progress between them; the last: {fault}") from None
-
-    def _set_up(self) -> None:
-        is_first = not self._ledger.processes
-        self._ledger.processes = [this_process("coordinator"), *self._stage.set_up(self._checkpoint)]
+    def _set_up(self, on_start: Callable[[], None]) -> None:
+        """The folder is left alone until the first set-up has worked, so a run that cannot start spoils nothing."""
+        ledger, is_first = self._ledger, not self.has_started
+        ledger.processes = [this_process("coordinator"), *self._stage.set_up(self._checkpoint)]
+        if is_first:
+            ledger.restore(self._checkpoint)
+            self.has_started = True
         self._folder.write_invites(self._stage.invites())
-        self._ledger.write_record("running")
+        ledger.write_record("running")
         self._checkpoint_due = time.monotonic() + self._plan.settings.checkpoint_seconds
         if not self._plan.settings.in_process:
-            places = (f"{each['role']} on {each['host']} (pid {each['pid']})" for each in self._ledger.processes[1:])
+            places = (f"{each['role']} on {each['host']} (pid {each['pid']})" for each in ledger.processes[1:])
             log.info("Running %s.", ", ".join(places))
-        for seat in self._plan.open_seats if is_first else ():
-            invite = shlex.quote(str(self._folder.invite_path(seat)))
-            log.warning("Seat %d is open. Take it with: counterplay join %s --agent human", seat, invite)
+        if is_first:
+            on_start()
 
     def _play_stretch(self) -> None:
         plan, ledger = self._plan, self._ledger
@@ -156,14 +144,13 @@ class Loop:
 
     def _status(self) -> str:
         ledger = self._ledger
-        if ledger.gap is not None:
-            return f"gap {ledger.gap:.4g}"
         if not ledger.tally.episodes:
-            return "waiting for players" if self._plan.open_seats else "playing"
-        scores = zip(ledger.seated, ledger.scores, ledger.voided, strict=True)
-        return ", ".join(
-            f"{name} {score or 0:+.3f}" + (f" ({voided:,} voided)" if voided else "") for name, score, voided in scores
-        )
+            return "no episode has ended yet"
+        parts = [] if ledger.gap is None else [f"gap {ledger.gap:.4g}"]
+        if _outside_episodes(ledger.tally) or (ledger.lines and ledger.gap is None):
+            for name, score, voided in zip(ledger.seated, ledger.scores, ledger.voided, strict=True):
+                parts.append(f"{name} {score or 0:+.3f}" + (f" ({voided:,} voided)" if voided else ""))
+        return ", ".join(parts) or "playing"
 
 
 def _outside_episodes(tally: Tally) -> int:

@@ -22,7 +22,11 @@ class Plan:
     def __init__(self, game: Game, sources: Sequence[SeatSource], settings: RunSettings) -> None:
         self.game = game
         self.settings = settings
-        self.entries = make_lineup(game, sources, settings.seed)
+        people = [seat for seat in range(game.players) if sources and _is_human(sources[seat % len(sources)])]
+        if len(people) > 1:
+            raise InputError("one terminal seats one human; give the others --agent remote, and let them join")
+        self.human_seat = people[0] if people else None
+        self.entries = make_lineup(game, ["remote" if _is_human(each) else each for each in sources], settings.seed)
         self.referee = Referee(game)
         self.open_seats = sorted(set(range(game.players)).difference(*(entry.seats for entry in self.entries)))
         # These agents never play. Making them lets each refuse the game, and tells what it offers.
@@ -41,8 +45,8 @@ class Plan:
             raise InputError("--until needs a gap, and there is none unless every seat's agent offers a policy")
         if self.open_seats and not settings.invites:
             raise InputError("a remote seat cannot be filled in a run without invites")
-        if not settings.in_process and any(entry.recipe.name == "human" for entry in self.entries):
-            raise InputError("a Ray actor has no terminal: use --agent remote and join as human, or counterplay play")
+        if settings.until is not None and any(entry.exploits for entry in self.entries):
+            raise InputError("--until cannot go with best-response, whose own gap never falls; read the regret instead")
         assert game.horizon is not None
         self.terms = Terms(
             derive_seed(settings.seed, "server"),
@@ -57,7 +61,7 @@ class Plan:
     def agent_names(self) -> list[str]:
         """For each seat."""
         names = {seat: entry.recipe.name for entry in self.entries for seat in entry.seats}
-        return [names.get(seat, "remote") for seat in range(self.game.players)]
+        return [names.get(seat, "human" if seat == self.human_seat else "remote") for seat in range(self.game.players)]
 
     @contextmanager
     def stage(self) -> Iterator[Stage]:
@@ -74,6 +78,10 @@ class Plan:
                 yield ray_stage
 
 
+def _is_human(source: SeatSource) -> bool:
+    return isinstance(source, str) and source.strip().lower() == "human"
+
+
 def _endpoint(settings: RunSettings) -> Endpoint:
     try:
         parts = urlsplit(f"//{settings.listen or ''}")
@@ -81,6 +89,9 @@ def _endpoint(settings: RunSettings) -> Endpoint:
     except ValueError as error:
         raise InputError(f"--listen {settings.listen}: write HOST, HOST:PORT or :PORT ({error})") from error
     certificate, key = settings.tls_certificate, settings.tls_key
-    return Endpoint(
-        host, port, settings.public_host, read_credentials(certificate, key) if certificate and key else None
-    )
+    credentials = read_credentials(certificate, key) if certificate and key else None
+    endpoint = Endpoint(host, port, settings.public_host, credentials)
+    is_unreachable = endpoint.is_loopback and not Endpoint(endpoint.dialled_host).is_loopback
+    if is_unreachable and not (credentials or settings.address):
+        raise InputError("--public-host needs a server that others can reach: add --listen 0.0.0.0")
+    return endpoint

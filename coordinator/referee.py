@@ -40,6 +40,7 @@ class Referee:
         assert game.horizon is not None
         self._game = game
         self.judges_joint_play = game.players > 1 and not game.zero_sum
+        game.check_policy_size()
         if self.judges_joint_play:
             game.check_joint_size()
         table = game.table

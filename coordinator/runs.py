@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import os
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from counterplay.coordinator.plan import Plan
 from counterplay.coordinator.progress import progress_bar
 from counterplay.coordinator.results import RunResult
 from counterplay.coordinator.settings import RunSettings
+from counterplay.coordinator.terminal import person_at_terminal
 from counterplay.games.errors import InputError
 from counterplay.games.loading import GameSource, load
 
@@ -45,7 +47,11 @@ def start_run(
     origin = {
         "directory": str(Path.cwd()),
         "game": _as_text(game),
-        "game_options": {name: value if value != float("inf") else "inf" for name, value in game_options.items()},
+        "game_options": {
+            name: float(value) if name == "discount" else str(value)
+            for name, value in game_options.items()
+            if value is not None
+        },
         "agents": list(map(_as_text, agents)),
     }
     with contextlib.closing(RunFolder(out or fresh_path(plan.game.name))) as folder:
@@ -76,7 +82,11 @@ def resume_run(
             raise InputError(f"the run's agents were {record['agents']}, not {plan.agent_names}")
         if plan.without_snapshot:
             raise InputError(f"{plan.without_snapshot[0]} offers no snapshot, so the run has no checkpoint to resume")
-        return _conduct(plan, folder, origin, read_latest(folder.path / "checkpoints"), progress)
+        checkpoint = read_latest(folder.path / "checkpoints")
+        # Without one the run is played again from its start, which gives the same results unless a guest took part.
+        if not checkpoint and any(each["outside"] and each["episodes"] for each in record["sittings"]):
+            raise InputError(f"{path} has no whole checkpoint, and starting again would erase what its guests played")
+        return _conduct(plan, folder, origin, checkpoint, progress)
 
 
 def _as_text(source: object) -> str | None:
@@ -103,24 +113,36 @@ def _changed_settings(record: dict[str, Any], changes: dict[str, Any]) -> RunSet
 def _conduct(
     plan: Plan, folder: RunFolder, origin: dict[str, Any], checkpoint: Checkpoint | None, progress: bool
 ) -> RunResult:
-    ledger = Ledger(plan, folder, origin)
-    ledger.restore(checkpoint or {})
-    ledger.write_record("running")
-    if checkpoint is not None:
-        log.info("Resuming from episode %s.", f"{ledger.tally.episodes:,}")
+    """`checkpoint` is None for a new run."""
+    ledger, loop = Ledger(plan, folder, origin), None
     try:
         with (
             plan.stage() as stage,
-            progress_bar(plan.settings.episodes, progress and "human" not in plan.agent_names) as show,
+            progress_bar(plan.settings.episodes, progress and plan.human_seat is None) as show,
             stop_requests(stage.send_guests_home) as stop,
+            contextlib.ExitStack() as people,
         ):
+
+            def on_start() -> None:
+                if checkpoint is not None:
+                    log.info("Resuming from episode %s.", f"{ledger.tally.episodes:,}")
+                for seat in plan.open_seats:
+                    if seat == plan.human_seat:
+                        people.enter_context(person_at_terminal(folder.invite_path(seat), stop.set))
+                    else:
+                        invite = shlex.quote(str(folder.invite_path(seat)))
+                        log.warning("Seat %d is open. Take it with: counterplay join %s --agent human", seat, invite)
+
             loop = Loop(plan, stage, folder, ledger, checkpoint or {})
-            loop.run(stop, show)
+            loop.run(stop, show, on_start)
             stage.failed = False
-    except KeyboardInterrupt:
-        _salvage(ledger)
-        raise Interrupted(_conclude(plan, ledger, "interrupted")) from None
-    except Exception as error:
+            stage.send_guests_home()
+    except (Exception, KeyboardInterrupt) as error:
+        if loop is None or not loop.has_started:
+            raise
+        if isinstance(error, KeyboardInterrupt):
+            _salvage(ledger)
+            raise Interrupted(_conclude(plan, ledger, "interrupted")) from None
         with contextlib.suppress(OSError):  # a full disk must not hide the first error
             _salvage(ledger)
             _conclude(plan, ledger, "failed", str(error))

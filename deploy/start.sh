@@ -18,7 +18,7 @@ ray stop
 if [ "$1" = head ]; then
   # With a list of machines, the default autoscaler starts only some workers, and stale state hides others.
   export RAY_enable_autoscaler_v2=0
-  rm -f "${RAY_TMPDIR:-${TMPDIR:-/tmp}}"/ray/cluster-counterplay.state
+  rm -f "${RAY_TMPDIR:-${TMPDIR:-/tmp}}"/ray/cluster-*.state
   ray start --head --port 6379 --include-dashboard=false --autoscaling-config ~/ray_bootstrap_config.yaml "${options[@]}"
 else
   ray start --address "$2:6379" "${options[@]}"

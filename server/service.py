@@ -2,6 +2,7 @@
 
 import asyncio
 import hmac
+import logging
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -66,10 +67,12 @@ class GameService:
             token, request = dialect.join(await self._first_message(context))
             link = StreamLink(*self._ticket(token), request, dialect)
             self._seats.sit(link)
+            _announce(link, "takes")
             try:
                 code, reason = await link.relay(context)
             finally:
                 self._seats.vacate(link)
+                _announce(link, "leaves")
         except _Refusal as refusal:
             code, reason = refusal.code, str(refusal)
         except Malformed as error:
@@ -106,3 +109,8 @@ class GameService:
         if not opened:
             raise _Refusal(grpc.StatusCode.UNAUTHENTICATED, "the token opens no seat")
         return opened[0]
+
+
+def _announce(link: StreamLink, verb: str) -> None:
+    if not link.resident:
+        logging.getLogger(__name__).info("%s %s seat %d.", link.request.name, verb, link.seats[0])

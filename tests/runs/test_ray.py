@@ -9,7 +9,7 @@ import pytest
 from support import ROOT, assert_same_run, lines_of, quick_run, wait_until
 
 import counterplay
-from counterplay.coordinator import loop
+from counterplay.coordinator import strikes
 from counterplay.coordinator.placement import Node, place
 from counterplay.server.tls import make_credentials
 
@@ -52,7 +52,7 @@ def test_the_same_exception_three_times_stops_the_run(cli):
 
 
 def test_deaths_with_no_progress_stop_the_run(monkeypatch):
-    monkeypatch.setattr(loop, "MAX_DEATHS", 2)
+    monkeypatch.setattr(strikes, "MAX_FAULTS", 2)
     with pytest.raises(counterplay.RunError, match=r"2 faults came with no progress.*agent-0 on .* died"):
         quick_run("random", [lambda view: os._exit(1), "uniform"], in_process=False)
 

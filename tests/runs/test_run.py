@@ -1,6 +1,7 @@
 """Runs in one process: results, the folder, bad input and resuming."""
 
 import json
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -14,6 +15,8 @@ import counterplay
 from counterplay.agent.v_learning import VLearning
 from counterplay.coordinator import loop
 from counterplay.coordinator.folder import RunFolder
+from counterplay.coordinator.stage import Fault
+from counterplay.coordinator.strikes import Strikes
 
 
 def test_the_json_has_the_promised_keys_and_agrees_with_evaluate(cli):
@@ -73,7 +76,9 @@ def test_fixed_policies_are_evaluated_as_they_are():
         (["soccer", "--agent", "nash-q", "--agent", "uniform"], "centralized"),
         (["soccer", "--agent", "missing.npz"], "missing.npz"),
         (["soccer", "--agent", "missing.py:Mine"], "no such file"),
-        (["soccer", "--agent", "human"], "terminal"),
+        (["soccer", "--agent", "human"], "one human"),
+        (["soccer", "--public-host", "example.invalid"], "--listen"),
+        (["soccer", "--agent", "posterior", "--agent", "best-response", "--until", 0.1], "regret"),
         (["soccer", "--agent", "remote", "--until", 0.1], "--until"),
         (["soccer", "--agent", "best-response"], "current_policy"),
         (["soccer", "--episodes", "1.5"], "whole number"),
@@ -101,6 +106,33 @@ def test_a_folder_that_holds_a_run_is_never_overwritten(cli):
     before = Path("run/run.json").read_bytes()
     cli("run", "soccer", "--out", "run").refused("already holds", "counterplay resume")
     assert Path("run/run.json").read_bytes() == before
+
+
+def test_a_run_that_cannot_start_spoils_nothing(cli):
+    Path("run").mkdir()
+    others = [Path("run/invite-party.json"), Path("run/.thesis.partial")]
+    for path in others:
+        path.touch()
+    with socket.create_server(("127.0.0.1", 0)) as busy:
+        listen = f":{busy.getsockname()[1]}"
+        cli("serve", "random", "--listen", listen, "--out", "run").refused("cannot listen")
+        quick_run("random", horizon=np.int64(3), episodes=10, out="run")
+        before = Path("run/run.json").read_bytes()
+        cli("resume", "run", "--episodes", 20, "--listen", listen).refused("cannot listen")
+    assert Path("run/run.json").read_bytes() == before and all(path.exists() for path in others)
+    assert cli("resume", "run", "--episodes", 20, "--json").json["steps"] == 60
+
+
+def test_an_exception_counts_only_while_play_gets_no_further():
+    strikes, fault = Strikes(), Fault("agent-0 raised OSError", is_exception=True)
+    for start in range(0, 1000, 200):
+        strikes.note_stretch(start, start + 100)
+        strikes.note_stretch(start + 100, start + 200)
+        strikes.count(fault)
+    strikes.note_stretch(900, 1010)
+    strikes.count(fault)
+    with pytest.raises(counterplay.RunError, match="3 times running"):
+        strikes.count(fault)
 
 
 def test_two_commands_cannot_write_one_folder(cli):

@@ -3,6 +3,7 @@
 import io
 import json
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -106,6 +107,17 @@ def test_a_person_can_join(cli, invite, monkeypatch):
     typing(monkeypatch, *["stay"] * 12)
     finished = cli("join", invite, "--episodes", 1)
     assert finished.status == 0 and "Episode over" in finished.out and "+-----" in finished.out
+
+
+def test_a_person_in_a_run_quits_with_everything_kept(cli):
+    command = [COMMAND, "run", "rock-paper-scissors", "--agent", "human", "--agent", "v-learning", "--in-process"]
+    finished = subprocess.run([*command, "--out", "run", "--json"], input="r\np\nq\n", text=True, capture_output=True)
+    result = json.loads(finished.stdout)
+    assert (result["episodes"], result["seated"][0]) == (2, "human") and "you: paper" in finished.stderr
+    assert Path("run/policy-1.npz").exists()
+    shutil.rmtree("run/checkpoints")
+    cli("resume", "run").refused("would erase")
+    assert lines_of("run")[-1]["episodes"] == 2
 
 
 def test_play_shows_moves_asks_again_and_keeps_score(cli, monkeypatch):

@@ -27,7 +27,8 @@ if _version_not_supported:
 
 class GameServiceStub:
     """Seats players at one game. Each stream is one sitting: send a Join, read the Seating, and then
-    answer every view with one move. To leave, end the call.
+    answer every view with one move. To leave, cancel the call; a half-close is
+    noticed only when a move is due.
 
     The call ends with OK when the run ends or the episodes asked for are played. Otherwise:
     UNAUTHENTICATED     the token opens no seat
@@ -64,7 +65,8 @@ class GameServiceStub:
 
 class GameServiceServicer:
     """Seats players at one game. Each stream is one sitting: send a Join, read the Seating, and then
-    answer every view with one move. To leave, end the call.
+    answer every view with one move. To leave, cancel the call; a half-close is
+    noticed only when a move is due.
 
     The call ends with OK when the run ends or the episodes asked for are played. Otherwise:
     UNAUTHENTICATED     the token opens no seat
@@ -125,7 +127,8 @@ def add_GameServiceServicer_to_server(servicer, server):
  # This class is part of an EXPERIMENTAL API.
 class GameService:
     """Seats players at one game. Each stream is one sitting: send a Join, read the Seating, and then
-    answer every view with one move. To leave, end the call.
+    answer every view with one move. To leave, cancel the call; a half-close is
+    noticed only when a move is due.
 
     The call ends with OK when the run ends or the episodes asked for are played. Otherwise:
     UNAUTHENTICATED     the token opens no seat

@@ -32,7 +32,8 @@ GRPC_VERSION: str
 
 class GameServiceStub:
     """Seats players at one game. Each stream is one sitting: send a Join, read the Seating, and then
-    answer every view with one move. To leave, end the call.
+    answer every view with one move. To leave, cancel the call; a half-close is
+    noticed only when a move is due.
 
     The call ends with OK when the run ends or the episodes asked for are played. Otherwise:
       UNAUTHENTICATED     the token opens no seat
@@ -58,7 +59,8 @@ class GameServiceStub:
 @_typing.type_check_only
 class GameServiceAsyncStub(GameServiceStub):
     """Seats players at one game. Each stream is one sitting: send a Join, read the Seating, and then
-    answer every view with one move. To leave, end the call.
+    answer every view with one move. To leave, cancel the call; a half-close is
+    noticed only when a move is due.
 
     The call ends with OK when the run ends or the episodes asked for are played. Otherwise:
       UNAUTHENTICATED     the token opens no seat
@@ -80,7 +82,8 @@ class GameServiceAsyncStub(GameServiceStub):
 
 class GameServiceServicer(metaclass=_abc_1.ABCMeta):
     """Seats players at one game. Each stream is one sitting: send a Join, read the Seating, and then
-    answer every view with one move. To leave, end the call.
+    answer every view with one move. To leave, cancel the call; a half-close is
+    noticed only when a move is due.
 
     The call ends with OK when the run ends or the episodes asked for are played. Otherwise:
       UNAUTHENTICATED     the token opens no seat
