@@ -10,7 +10,7 @@ from counterplay.games.types import Ints
 from counterplay.protocol.messages import Seating
 
 MAX_ENTRIES = 50_000_000
-"""The default limit on a learner's joint table, which then takes up to about 2 GB."""
+"""The default limit on a learner's joint table, which then takes a few gigabytes."""
 
 
 def check_size(seating: Seating, max_size: int, deviations: int = 0) -> None:
