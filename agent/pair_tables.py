@@ -38,16 +38,13 @@ class PairTables(Generic[Tables]):
         """A copy of the rows in use."""
         return Policy(self.index.step, self.index.state, probabilities[: len(self)].copy())
 
-    def snapshot(self, prefix: str = "") -> Arrays:
+    def snapshot(self) -> Arrays:
         used = {name: array[: len(self)] for name, array in self.arrays._asdict().items()}
-        return {
-            prefix + name: array
-            for name, array in (used | {"step": self.index.step, "state": self.index.state}).items()
-        }
+        return used | {"step": self.index.step, "state": self.index.state}
 
-    def restore(self, snapshot: Arrays, prefix: str = "") -> None:
-        self.index = PairIndex.of(snapshot[prefix + "step"], snapshot[prefix + "state"])
-        self.arrays = self.arrays._make(snapshot[prefix + name] for name in self.arrays._fields)
+    def restore(self, snapshot: Arrays) -> None:
+        self.index = PairIndex.of(snapshot["step"], snapshot["state"])
+        self.arrays = self.arrays._make(snapshot[name] for name in self.arrays._fields)
 
 
 def with_room(array: NDArray[Any], rows: int) -> NDArray[Any]:
