@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from counterplay.games.types import Bools, Floats, Ints
+from counterplay.games.types import Bools, Ints
 from counterplay.protocol.messages import (
     MAX_BATCH,
     Bounds,
@@ -96,7 +96,8 @@ def encode_tick(tick: Tick) -> pb.PlayPackedResponse:
     message = response.tick
     message.voided, message.pause = tick.voided, tick.pause
     if result := tick.result:
-        _pack_numbers(result.rewards, message.result.rewards)
+        are_bytes = result.rewards.dtype.itemsize == 1
+        _pack(result.rewards, pb.NUMBER_TYPE_INT8 if are_bytes else pb.NUMBER_TYPE_FLOAT64, message.result.rewards)
         message.result.ended = _pack_bits(result.ended)
         if result.moves is not None:
             _pack_integers(result.moves, message.result.moves)
@@ -164,19 +165,12 @@ def _decode_view(message: pb.View, seating: Seating) -> View:
 
 def _pack_integers(values: Ints, message: pb.Array) -> None:
     size = max(int(values.max()), -int(values.min()))
-    message.type = (
-        pb.NUMBER_TYPE_INT8 if size < 2**7 else pb.NUMBER_TYPE_INT16 if size < 2**15 else pb.NUMBER_TYPE_INT32
-    )
-    message.data = values.astype(_DTYPES[message.type], copy=False).tobytes()
+    fitting = pb.NUMBER_TYPE_INT8 if size < 2**7 else pb.NUMBER_TYPE_INT16 if size < 2**15 else pb.NUMBER_TYPE_INT32
+    _pack(values, fitting, message)
 
 
-def _pack_numbers(values: Floats, message: pb.Array) -> None:
-    with np.errstate(invalid="ignore"):
-        narrow = values.astype(np.int8)
-    if (narrow == values).all():
-        message.type, message.data = pb.NUMBER_TYPE_INT8, narrow.tobytes()
-    else:
-        message.type, message.data = pb.NUMBER_TYPE_FLOAT64, values.astype("<f8", copy=False).tobytes()
+def _pack(values: NDArray[Any], number_type: pb.NumberType.ValueType, message: pb.Array) -> None:
+    message.type, message.data = number_type, values.astype(_DTYPES[number_type], copy=False).tobytes()
 
 
 def _unpack(message: pb.Array, dtype: type[np.generic]) -> NDArray[Any]:

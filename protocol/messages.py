@@ -102,7 +102,7 @@ class Result(NamedTuple):
     """What one step led to, in the episodes of its view."""
 
     rewards: Floats
-    """[seats held, n]"""
+    """[seats held, n]. They may be int8 on their way, and reach the agent as float64."""
     ended: Bools
     """[n]. At the horizon every episode ends."""
     moves: Ints | None = None

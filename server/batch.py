@@ -27,8 +27,8 @@ class Played(NamedTuple):
     """int32 [n]"""
     moves: Ints
     """int32 [m, n]"""
-    rewards: Floats
-    """[m, n]"""
+    rewards: NDArray[Any]
+    """int8 or float64 [m, n]"""
     ended: Bools
     """[n]"""
 
@@ -42,6 +42,7 @@ class Dealer:
         self._starts = np.flatnonzero(game.initial).astype(np.int32)
         self._start_edges = np.cumsum(game.initial[self._starts])[:-1]
         self._outcome_start = game.table.outcome_start.view(np.uint64)
+        self._rewards = _narrowest(game.paid_rewards)
         self._shares = [_cell_shares(game, player) for player in range(game.players)]
 
     def start(self, size: int) -> tuple[Ints, Ints]:
@@ -60,14 +61,18 @@ class Dealer:
         if table.step_stride:
             cells += step * table.step_stride
         outcomes = _draw_outcomes(self._outcome_start, table.probability, cells.view(np.uint64), self.rng)
-        if len(table.outcome_reward):
-            rewards = _gather_rewards(table.outcome_reward, outcomes)
-        else:
-            rewards = _gather_rewards(table.reward, cells.view(np.uint64))
+        rewards = _gather_rewards(self._rewards, outcomes if len(table.outcome_reward) else cells.view(np.uint64))
         played = Played(step, episodes, states, moves, rewards, np.ones(len(states), np.bool_))
         if step + 1 == self.game.horizon:
             return played, episodes[:0], states[:0]
         return played, *_survivors(table.next_state, outcomes, episodes, played.ended)
+
+
+def _narrowest(rewards: Floats) -> NDArray[Any]:
+    """Small whole rewards as bytes, which are quicker to look up, add and send."""
+    with np.errstate(invalid="ignore"):
+        narrow = rewards.astype(np.int8)
+    return narrow if np.array_equal(narrow, rewards) else rewards
 
 
 def _cell_shares(game: Game, player: int) -> Ints:
@@ -109,8 +114,8 @@ def _draw_outcomes(outcome_start: Unsigned, probability: Floats, cells: Unsigned
 
 
 @kernel
-def _gather_rewards(reward: Floats, rows: Unsigned) -> Floats:
-    rewards = np.empty((reward.shape[1], len(rows)))
+def _gather_rewards(reward: NDArray[Any], rows: Unsigned) -> NDArray[Any]:
+    rewards = np.empty((reward.shape[1], len(rows)), reward.dtype)
     for player in range(reward.shape[1]):
         for place in range(len(rows)):
             rewards[player, place] = reward[rows[place], player]

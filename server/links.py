@@ -61,7 +61,7 @@ class DirectLink(Link):
         if view:
             view = view._replace(states=view.states.copy())
         if result:
-            result = Result(result.rewards.copy(), result.ended.copy(), copy.copy(result.moves))
+            result = Result(result.rewards.astype(float), result.ended.copy(), copy.copy(result.moves))
         self._answer = self._handle(tick._replace(view=view, result=result))
 
     def receive(self, timeout: float | None) -> Ints | None:

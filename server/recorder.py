@@ -55,7 +55,7 @@ class Recorder:
                 np.full(len(wanted), played.step, np.int32),
                 played.states[places],
                 played.moves.T[places],
-                played.rewards.T[places],
+                played.rewards.T[places].astype(float),
                 played.ended[places],
             )
             self._parts.append(rows)
