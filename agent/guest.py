@@ -37,6 +37,7 @@ def visit(invite: Invite, seating: Seating, recipe: Recipe, name: str, episodes:
     if recipe.kind.centralized and seating.players > 1:
         raise InputError(f"{recipe.name} plays every seat, and an invite opens one; try v-learning or posterior")
     player = recipe.build(seating, secrets.randbits(128) if seed is None else seed)
+    player.total_return = 0.0
     with Connection(invite, request_of(player.agent, name, episodes)) as connection:
         log.info(
             "Seated as %s in %s. Play starts once every seat is taken.",
@@ -47,7 +48,8 @@ def visit(invite: Invite, seating: Seating, recipe: Recipe, name: str, episodes:
             connection.play(player)
             if player.episodes != episodes:
                 log.info("The run has ended.")
-    return Visit(seating.seat, player.episodes, player.mean_return, player.agent.policy(seating.seat))
+    mean = player.total_return / player.episodes if player.episodes else None
+    return Visit(seating.seat, player.episodes, mean, player.agent.policy(seating.seat))
 
 
 def read_policy_blind(path: Path, invite: Invite, seating: Seating) -> Policy:

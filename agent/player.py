@@ -19,14 +19,11 @@ class Player:
         self.agent = agent
         self.episodes = 0
         """How many it has finished."""
-        self._total_return = 0.0
+        self.total_return: float | None = None
+        """Set this to 0 to have the returns of finished batches added up."""
         self._rng = rng
         self._batch: list[Step] = []
         self._asked: tuple[View, Ints] | None = None
-
-    @property
-    def mean_return(self) -> float | None:
-        return self._total_return / self.episodes if self.episodes else None
 
     def handle(self, tick: Tick) -> Ints | None:
         """Pass a tick to the agent. Return its actions, [seats, n], if the tick has a view."""
@@ -64,8 +61,9 @@ class Player:
             batch, self._batch, self._asked = self._batch, [], None
             self.agent.learn(batch)
             self.episodes += len(batch[0].actions)
-            discount = self.agent.seating.discount
-            self._total_return += sum(discount**each.view.step * float(each.rewards.sum()) for each in batch)
+            if self.total_return is not None:
+                discount = self.agent.seating.discount
+                self.total_return += sum(discount**each.view.step * float(each.rewards.sum()) for each in batch)
 
     def _checked(self, actions: Ints, episodes: int) -> Ints:
         due = (self.agent.seating.players, episodes) if self.agent.centralized else (episodes,)

@@ -28,6 +28,9 @@ from counterplay.games.policy import Policy
 from counterplay.games.types import Arrays, Bools, Floats, Ints
 from counterplay.protocol.messages import Pace, Seating, View
 
+LONG_RUN = 1_000_000
+"""Whoever plays more episodes than this has them cheap, so batches then double to save the fixed cost of ticks."""
+
 
 class Tables(NamedTuple):
     """One row for each pair met so far."""
@@ -96,7 +99,7 @@ class VLearning(Agent):
             trim=trim,
             batch=batch,
         )
-        self.pace = Pace(share=0.2, root=self.constants.batch * math.sqrt(seating.state_count))
+        self.pace = Pace(share=0.2, root=self.constants.batch * math.sqrt(seating.state_count), doubles_after=LONG_RUN)
         self.bandit = self.make_bandit()
         self._low, self._high = seating.bounds[0].return_low, seating.bounds[0].return_high
         spans = self._high - self._low

@@ -9,7 +9,7 @@ from counterplay.agent.recipes import recipe_of
 from counterplay.coordinator.lineup import SeatSource, require_horizon
 from counterplay.coordinator.plan import Plan
 from counterplay.coordinator.referee import Referee
-from counterplay.coordinator.roles import AgentRole
+from counterplay.coordinator.roles import ServerRole
 from counterplay.coordinator.settings import RunSettings
 from counterplay.games.errors import InputError
 from counterplay.games.model import Game
@@ -39,4 +39,5 @@ def play_against(game: Game, against: str | None, seat: int, episodes: str | Non
         stage.set_up({})
         with contextlib.suppress(KeyboardInterrupt):
             stage.play(plan.settings.episodes, math.inf)
-        return Visit(seat, *stage.ask_agents(AgentRole.score, only=plan.entries[seat])[0])
+        tally = stage.ask_server(ServerRole.tally)
+    return Visit(seat, tally.episodes, tally.total_return(seat) / tally.episodes if tally.episodes else None)

@@ -18,6 +18,7 @@ from counterplay.server.gateway import Endpoint, Gateway
 from counterplay.server.links import Ending
 from counterplay.server.match import Match, Stretch, Terms
 from counterplay.server.service import Ticket
+from counterplay.server.tally import Tally
 
 
 class Process(TypedDict):
@@ -72,6 +73,9 @@ class ServerRole:
         """The stretch, and the seconds of it that went to loading kernels."""
         stopwatch = Stopwatch()
         return self.match.play(until, seconds), stopwatch.loading
+
+    def tally(self) -> Tally:
+        return self.match.tally
 
     def joint_policy(self) -> Policy | None:
         return self.match.joint_play.policy() if self.match.joint_play else None
@@ -138,9 +142,6 @@ class AgentRole:
     def follow(self, policy: Policy) -> None:
         assert isinstance(self.player.agent, Fixed)
         self.player.agent.follow(policy)
-
-    def score(self) -> tuple[int, float | None]:
-        return self.player.episodes, self.player.mean_return
 
     def record(self) -> Arrays | None:
         return self.player.agent.record()

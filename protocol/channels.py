@@ -20,8 +20,17 @@ _KEEPALIVE = (
     ("grpc.http2.max_pings_without_data", 0),
 )
 
+# A fixed, wide window spares the pings that would probe for one, each of which wakes several threads.
+_QUICK = (
+    ("grpc.http2.bdp_probe", 0),
+    ("grpc.http2.lookahead_bytes", MAX_REQUEST_BYTES),
+    ("grpc.enable_retries", 0),
+    ("grpc.enable_channelz", 0),
+)
+
 SERVER_OPTIONS = (
     *_KEEPALIVE,
+    *_QUICK,
     ("grpc.http2.min_ping_interval_without_data_ms", 1_000),
     ("grpc.so_reuseport", 0),  # or two servers would silently share a port
     ("grpc.max_receive_message_length", MAX_REQUEST_BYTES),
@@ -32,6 +41,7 @@ SERVER_OPTIONS = (
 
 _CLIENT_OPTIONS = (
     *_KEEPALIVE,
+    *_QUICK,
     ("grpc.enable_http_proxy", 0),
     ("grpc.max_receive_message_length", MAX_RESPONSE_BYTES),
     ("grpc.use_local_subchannel_pool", 1),  # so that a new channel inherits no old one's back-off

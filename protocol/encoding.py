@@ -39,6 +39,7 @@ def encode_join(token: str, request: Request) -> pb.PackedJoin:
         largest_batch=request.pace.largest,
         batch_share=request.pace.share,
         batch_root=request.pace.root,
+        batch_doubles_after=request.pace.doubles_after or 0,
         sees_others=request.sees_others,
         sees_text=request.sees_text,
     )
@@ -52,7 +53,7 @@ def decode_join(message: pb.PackedJoin) -> Request:
     root = message.batch_root if message.HasField("batch_root") else None
     if not all(limit is None or 0 <= limit < math.inf for limit in (share, root)):
         raise Malformed("join.batch_share and join.batch_root must be finite and not negative")
-    pace = Pace(message.largest_batch or MAX_BATCH, share, root)
+    pace = Pace(message.largest_batch or MAX_BATCH, share, root, message.batch_doubles_after or None)
     return Request(name or "remote", pace, message.sees_others, message.sees_text, message.join.episodes or None)
 
 

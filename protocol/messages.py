@@ -19,10 +19,14 @@ class Pace(NamedTuple):
     """If set, a batch after n episodes holds at most share · n."""
     root: float | None = None
     """If set, a batch after n episodes holds at most root · √n."""
+    doubles_after: int | None = None
+    """If set, `root` counts twice from this many episodes on."""
 
     def batch(self, played: int) -> int:
         by_share = self.largest if self.share is None else self.share * played
         by_root = self.largest if self.root is None else self.root * math.sqrt(played)
+        if self.doubles_after and played >= self.doubles_after:
+            by_root *= 2
         return max(1, int(min(self.largest, by_share, by_root)))
 
 

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import grpc
 
 from counterplay.games.types import Ints
-from counterplay.protocol.messages import Request, Seating, Tick, View
+from counterplay.protocol.messages import Request, Seating, Tick
 from counterplay.server.dialects import Dialect
 from counterplay.server.links import Ending, Link
 
@@ -34,13 +34,13 @@ class StreamLink(Link):
         self._seating = seating
         self._dialect = dialect
         self._loop = asyncio.get_running_loop()
-        self._outbox: asyncio.Queue[tuple[Any, View | None] | None] = asyncio.Queue()
+        self._outbox: asyncio.Queue[Tick | None] = asyncio.Queue()
         self._inbox: queue.SimpleQueue[Ints | None] = queue.SimpleQueue()
         self._status = (grpc.StatusCode.OK, "")
         self._cutoff: asyncio.Timeout | None = None
 
     def send(self, tick: Tick) -> None:
-        self._post(self._outbox.put_nowait, (self._dialect.say(tick, self._seating), tick.view))
+        self._post(self._outbox.put_nowait, tick)
 
     def receive(self, timeout: float | None) -> Ints | None:
         try:
@@ -59,13 +59,12 @@ class StreamLink(Link):
         try:
             async with asyncio.timeout(None) as self._cutoff:
                 await context.write(self._dialect.welcome(self._seating))
-                while item := await self._outbox.get():
-                    message, view = item
-                    await context.write(message)
-                    if view:
+                while tick := await self._outbox.get():
+                    await context.write(self._dialect.say(tick, self._seating))
+                    if tick.view:
                         if (answer := await context.read()) is grpc.aio.EOF:
                             break
-                        self._inbox.put(self._dialect.hear(answer, view, self._seating))
+                        self._inbox.put(self._dialect.hear(answer, tick.view, self._seating))
         except TimeoutError:
             pass
         finally:

@@ -37,6 +37,7 @@ def test_a_seating_crosses_the_wire_unchanged():
 def test_the_tightest_limit_sets_the_batch():
     pace = Pace(largest=500, share=0.1, root=2)
     assert [pace.batch(played) for played in (0, 100, 10_000, 10**6)] == [1, 10, 200, 500]
+    assert [Pace(root=2, doubles_after=100).batch(played) for played in (81, 100)] == [18, 40]
 
 
 def test_an_invite_is_private_and_hides_its_token():

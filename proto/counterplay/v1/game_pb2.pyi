@@ -477,6 +477,7 @@ class PackedJoin(_message.Message):
     BATCH_ROOT_FIELD_NUMBER: _builtins.int
     SEES_OTHERS_FIELD_NUMBER: _builtins.int
     SEES_TEXT_FIELD_NUMBER: _builtins.int
+    BATCH_DOUBLES_AFTER_FIELD_NUMBER: _builtins.int
     largest_batch: _builtins.int
     """The most episodes in a batch. 0 leaves it to the server."""
     batch_share: _builtins.float
@@ -487,6 +488,8 @@ class PackedJoin(_message.Message):
     """Send the others' legal actions and, after each step, their moves."""
     sees_text: _builtins.bool
     """Send each state's name and board."""
+    batch_doubles_after: _builtins.int
+    """Unless 0, batch_root counts twice from this many episodes on."""
     @_builtins.property
     def join(self) -> Global___Join:
         """Who joins."""
@@ -500,10 +503,11 @@ class PackedJoin(_message.Message):
         batch_root: _builtins.float | None = ...,
         sees_others: _builtins.bool = ...,
         sees_text: _builtins.bool = ...,
+        batch_doubles_after: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_batch_root", b"_batch_root", "_batch_share", b"_batch_share", "batch_root", b"batch_root", "batch_share", b"batch_share", "join", b"join"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_batch_root", b"_batch_root", "_batch_share", b"_batch_share", "batch_root", b"batch_root", "batch_share", b"batch_share", "join", b"join", "largest_batch", b"largest_batch", "sees_others", b"sees_others", "sees_text", b"sees_text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_batch_root", b"_batch_root", "_batch_share", b"_batch_share", "batch_doubles_after", b"batch_doubles_after", "batch_root", b"batch_root", "batch_share", b"batch_share", "join", b"join", "largest_batch", b"largest_batch", "sees_others", b"sees_others", "sees_text", b"sees_text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__batch_root: _TypeAlias = _typing.Literal["batch_root"]  # noqa: Y015
     _WhichOneofArgType__batch_root: _TypeAlias = _typing.Literal["_batch_root", b"_batch_root"]  # noqa: Y015
