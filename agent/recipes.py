@@ -17,14 +17,14 @@ from counterplay.protocol.messages import Seating
 
 BUILT_IN = {
     "v-learning": "v_learning:VLearning",
-    "v-learning-swap": "v_learning_swap:VLearningSwap",
-    "exp3": "exp3:Exp3",
+    "v-learning-swap": "v_learning.swap:VLearningSwap",
+    "exp3": "v_learning.exp3:Exp3",
     "posterior": "posterior.adversarial:Posterior",
     "posterior-self-play": "posterior.self_play:PosteriorSelfPlay",
-    "optimistic-nash-vi": "optimistic_nash_vi:OptimisticNashVI",
-    "nash-q": "nash_q:NashQ",
-    "minimax-q": "minimax_q:MinimaxQ",
-    "q-learning": "q_learning:QLearning",
+    "optimistic-nash-vi": "action_values.optimistic_nash_vi:OptimisticNashVI",
+    "nash-q": "action_values.nash_q:NashQ",
+    "minimax-q": "action_values.minimax_q:MinimaxQ",
+    "q-learning": "action_values.q_learning:QLearning",
     "uniform": "fixed:Uniform",
     "human": "human:Human",
 }

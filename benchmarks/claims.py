@@ -17,7 +17,7 @@ from harness import quiet_run
 
 import counterplay
 from counterplay.agent.recipes import recipe_of
-from counterplay.coordinator.compare_plot import draw_gaps
+from counterplay.coordinator.compare.plot import draw_gaps
 from counterplay.coordinator.report.figures import add_legend, line_style, paper_figure
 from counterplay.coordinator.report.measures import rounding_error
 

@@ -40,9 +40,28 @@ def kernel(function: Function) -> Function:
     return cast(Function, dispatcher)
 
 
+def lean_kernel(function: Function) -> Function:
+    """A kernel that allocates nothing, and so need not count a reference to each array that it hands a helper."""
+    compiled = kernel(function)
+    if not numba.config.DISABLE_JIT:
+        compiled.targetoptions["_nrt"] = False  # type: ignore[attr-defined]
+    return compiled
+
+
 def inlined(function: Function) -> Function:
     """A small piece of a kernel, copied into each caller so that calling it costs nothing."""
     return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
+
+
+@inlined
+def smaller(first: float, second: float) -> float:
+    """`min` as one instruction: Numba's own also looks for NaN."""
+    return first if first < second else second
+
+
+@inlined
+def larger(first: float, second: float) -> float:
+    return first if first > second else second
 
 
 class Stopwatch:

@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from counterplay.games.errors import InputError
-from counterplay.games.kernels import inlined, kernel
-from counterplay.games.lean import larger, lean_kernel, smaller
+from counterplay.games.kernels import inlined, kernel, larger, lean_kernel, smaller
 from counterplay.games.table import END, Table, cell_count, first_cell, outcomes_of
 from counterplay.games.types import Bools, Floats, Ints
 

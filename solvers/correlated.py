@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from counterplay.games.errors import InputError
-from counterplay.games.lean import lean_kernel
+from counterplay.games.kernels import lean_kernel
 from counterplay.games.model import Game
 from counterplay.games.strategy import legal_mask
 from counterplay.games.table import Table, cell_count, expected_next, first_cell

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from counterplay.games.errors import InputError
-from counterplay.games.lean import larger, lean_kernel, smaller
+from counterplay.games.kernels import larger, lean_kernel, smaller
 from counterplay.games.types import Floats
 from counterplay.solvers.fallbacks import candidates
 from counterplay.solvers.simplex import Stage as Stage

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from counterplay.games.lean import larger, lean_kernel, smaller
+from counterplay.games.kernels import larger, lean_kernel, smaller
 from counterplay.games.types import Floats, Ints
 from counterplay.solvers.matrix import Stage, make_stage, solve_stage
 

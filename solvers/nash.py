@@ -8,8 +8,7 @@ from typing import NamedTuple
 import numba
 import numpy as np
 
-from counterplay.games.kernels import inlined
-from counterplay.games.lean import lean_kernel
+from counterplay.games.kernels import inlined, lean_kernel
 from counterplay.games.model import Game
 from counterplay.games.table import Table, expected_next, first_cell
 from counterplay.games.types import Floats, Ints

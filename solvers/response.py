@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from counterplay.games.kernels import inlined
-from counterplay.games.lean import lean_kernel
+from counterplay.games.kernels import inlined, lean_kernel
 from counterplay.games.model import Game
 from counterplay.games.reachable import Pairs
 from counterplay.games.table import Table, cell_count, first_cell, outcomes_of

@@ -6,7 +6,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from counterplay.games.lean import lean_kernel
+from counterplay.games.kernels import lean_kernel
 from counterplay.games.model import Game
 from counterplay.games.table import Table
 from counterplay.games.types import Floats, Ints

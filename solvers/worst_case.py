@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from counterplay.games.errors import InputError
-from counterplay.games.lean import lean_kernel
+from counterplay.games.kernels import lean_kernel
 from counterplay.games.model import Game
 from counterplay.games.reachable import Pairs
 from counterplay.games.strategy import uniform_strategy

@@ -5,8 +5,8 @@ import tempfile
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from counterplay.agent.certified import Certified
 from counterplay.agent.recipes import Recipe
+from counterplay.agent.v_learning.certified import Certified
 from counterplay.api.running import run
 from counterplay.coordinator.lineup import derive_seed
 from counterplay.coordinator.settings import RunSettings

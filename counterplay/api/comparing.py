@@ -6,8 +6,8 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
-from counterplay.coordinator.compare import compare_agents
-from counterplay.coordinator.compare_results import Comparison
+from counterplay.coordinator.compare.comparison import compare_agents
+from counterplay.coordinator.compare.results import Comparison
 from counterplay.coordinator.lineup import SeatSource
 from counterplay.coordinator.settings import RunSettings
 from counterplay.games.console import showing_notes

@@ -11,7 +11,7 @@ from counterplay.cli import options
 from counterplay.cli.output import print_json, print_rows, working
 
 if TYPE_CHECKING:
-    from counterplay.coordinator.compare_results import Comparison, Spread
+    from counterplay.coordinator.compare.results import Comparison, Spread
 
 
 def compare(
@@ -41,7 +41,7 @@ def compare(
 
 
 def _conduct(json: bool, **given: Any) -> None:
-    from counterplay.coordinator.compare import ComparisonInterrupted, MatchesFailed
+    from counterplay.coordinator.compare.comparison import ComparisonInterrupted, MatchesFailed
 
     show = print_json if json else _print_table
     try:

@@ -97,11 +97,14 @@ def _labelling(block: Sheet, columns: list[int]) -> tuple[bool, bool]:
             problem = "this column may hold labels or payoffs; for labels write rows \\ columns in this corner"
             raise block.error(f"{problem}, and for payoffs add a column of labels", 0, columns[0])
         return True, 2 * sum(map(_is_payoff, down)) < len(down)
-    if corner and (words_down or not down) and not (_counts(across) and len(across) > 2):
+    if corner and (words_down or not down) and not (_counts(across) and max(len(across), len(down) + 1) > 2):
         return False, True
     problem = f"{corner!r} is not a number" if corner else "a number is missing"
     raise block.error(
-        f"{problem}; if this row and this column hold labels, write rows \\ columns in this corner", 0, columns[0]
+        f"{problem}; if this row and this column hold labels, write rows \\ columns in this corner; "
+        "otherwise add a row of labels above",
+        0,
+        columns[0],
     )
 
 

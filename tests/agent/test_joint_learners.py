@@ -8,8 +8,8 @@ from support import lines_of, quick_run
 
 import counterplay
 from counterplay.agent import Step, View
+from counterplay.agent.action_values.stage_play import correlated_play, maximin
 from counterplay.agent.recipes import recipe_of
-from counterplay.agent.stage_play import correlated_play, maximin
 from counterplay.server.sight import seating_of
 from counterplay.solvers.mediator import make_mediator
 

@@ -6,10 +6,10 @@ from support import ROOT, quick_run
 
 import counterplay
 from counterplay.agent import Step, View
-from counterplay.agent.exp3 import Exp3
 from counterplay.agent.v_learning import VLearning
-from counterplay.agent.v_learning_swap import VLearningSwap, stationary_distributions
-from counterplay.agent.visits import find_targets
+from counterplay.agent.v_learning.exp3 import Exp3
+from counterplay.agent.v_learning.swap import VLearningSwap, stationary_distributions
+from counterplay.agent.v_learning.visits import find_targets
 from counterplay.server.sight import seating_of
 
 LEARNERS = ["v-learning", "v-learning-swap", "v-learning:preset=paper", "v-learning-swap:preset=paper"]

@@ -12,8 +12,8 @@ from support import quick_run
 import counterplay
 from counterplay import InputError, RunError
 from counterplay.agent.fixed import Uniform
-from counterplay.coordinator.compare_plot import band
-from counterplay.coordinator.compare_results import Match, Spread, fitted_slope, summarize
+from counterplay.coordinator.compare.plot import band
+from counterplay.coordinator.compare.results import Match, Spread, fitted_slope, summarize
 from counterplay.coordinator.folder import RunFolder
 from counterplay.coordinator.report.figures import line_style
 from counterplay.coordinator.results import Metrics
@@ -43,7 +43,7 @@ class Dies(Uniform):
 def no_figure(request, monkeypatch):
     """Drawing takes most of a small comparison's time, so only tests that ask for `figure` do it."""
     if "figure" not in request.fixturenames:
-        monkeypatch.setattr("counterplay.coordinator.compare_plot.plot_gaps", lambda *arguments: None)
+        monkeypatch.setattr("counterplay.coordinator.compare.plot.plot_gaps", lambda *arguments: None)
 
 
 @pytest.fixture
@@ -238,7 +238,7 @@ def test_a_cluster_with_no_free_cpu_says_so(shared_ray, monkeypatch):
     import ray
     from ray.util.placement_group import placement_group, remove_placement_group
 
-    monkeypatch.setattr("counterplay.coordinator.compare_tasks.START_SECONDS", 0.5)
+    monkeypatch.setattr("counterplay.coordinator.compare.tasks.START_SECONDS", 0.5)
     everything = placement_group([{"CPU": ray.cluster_resources()["CPU"]}])
     try:
         assert everything.wait(60)
@@ -246,6 +246,6 @@ def test_a_cluster_with_no_free_cpu_says_so(shared_ray, monkeypatch):
             compare("uniform", in_process=False)
     finally:
         remove_placement_group(everything)
-    monkeypatch.setattr("counterplay.coordinator.compare_tasks.live_nodes", list)
+    monkeypatch.setattr("counterplay.coordinator.compare.tasks.live_nodes", list)
     with pytest.raises(RunError, match="needs a node with a CPU"):
         compare("uniform", in_process=False)

@@ -340,3 +340,8 @@ def test_what_was_meant_to_count_is_never_skipped(text, words):
 )
 def test_a_matrix_as_a_list_or_with_numbers_for_labels(text):
     assert read(text).table.reward[:, 0].tolist() == [5, 2, 3, 4]
+
+
+def test_a_first_row_that_may_be_numbered_labels_is_not_guessed(cli):
+    Path("game.csv").write_text("guards,1,2\nnorth,3,0\nsouth,0,5\n")
+    cli("games", "game.csv").refused("rows \\ columns", "add a row of labels")
