@@ -111,7 +111,7 @@ def _growth() -> Iterator[Row]:
 
     base = pace("random:states=200")
     for what, game, episodes, allowed in (
-        ("states", "random:states=2000", 1e6, 10),
+        ("states", "random:states=2000", 1e6, 1.5),
         ("horizon", "random:states=200,horizon=50", 1e6, 1.2),
         ("actions", "random:states=200,actions=50", 1e6, 10),
         ("episodes", "random:states=200", 1e7, 1.2),
