@@ -22,7 +22,7 @@ SEARCHES = 1000
 class Parametric(ModelClass):
     """Set `dimension`, and define `game`. Override `prior` and `log_likelihood` where the defaults do not fit.
 
-    It draws by elliptical slice sampling (Murray, Adams and MacKay 2010), which needs no tuning. A position is
+    It draws by elliptical slice sampling, which needs no tuning. A position is
     standard normal under the prior.
     """
 
