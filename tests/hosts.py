@@ -20,7 +20,8 @@ HOME = "/tmp/home"
 # Runs as process 1 of a host.
 BOOT = """set -e
 hostname {name}
-mount --bind {base}/{name} /tmp
+for kept in {kept}; do mount --bind -o ro,X-mount.mkdir $kept {base}/{name}/${{kept#/tmp/}}; done
+mount --rbind {base}/{name} /tmp
 mount --bind {base}/passwd /etc/passwd
 mount --bind {base}/hosts /etc/hosts
 mount --bind {base}/wheels /tmp/wheels
@@ -74,13 +75,16 @@ class Hosts:
             time.sleep(0.01)
         self._ip("switch", "link add bridge0 up type bridge")
         for name, address in ADDRESSES.items():
-            hidden = f"{self.base}" if name == "launcher" else f"{self.base} {ROOT}"
-            isolation = ["unshare", "--net", "--pid", "--mount", "--uts", "--mount-proc", "--kill-child"]
+            # The launcher uses the checkout, and every host this Python, even if they lie in the /tmp that it replaces.
+            needed = [sys.base_prefix, *([ROOT, sys.prefix] if name == "launcher" else [])]
+            hidden = [self.base, *([] if name == "launcher" else [ROOT])]
             script = BOOT.format(
                 name=name,
                 base=self.base,
-                hidden=" ".join(each for each in hidden.split() if not each.startswith("/tmp/")),
+                kept=" ".join(str(each) for each in needed if Path(each).is_relative_to("/tmp")),
+                hidden=" ".join(str(each) for each in hidden if not each.is_relative_to("/tmp")),
             )
+            isolation = ["unshare", "--net", "--pid", "--mount", "--uts", "--mount-proc", "--kill-child"]
             with (self.base / f"{name}.log").open("w") as log:
                 process = self._processes[name] = subprocess.Popen(
                     [*isolation, "sh", "-c", script], cwd="/", stderr=log
