@@ -30,9 +30,12 @@ class Ledger:
         self.processes: list[Process] = []
         self.policies: list[Policy | None] = [None] * plan.game.players
         self.joint_policy: Policy | None = None
+        self._start_over()
+
+    def _start_over(self) -> None:
         self.tally = Tally()
         self.lines: list[Metrics] = []
-        self.regret = plan.regret and replace(plan.regret)
+        self.regret = self._plan.regret and replace(self._plan.regret)
         self.play_seconds = 0.0
 
     @property
@@ -58,8 +61,7 @@ class Ledger:
         return voided_by_seat(self._plan.game, self.tally.sittings)
 
     def take_answers(self, answers: list[Answer], joint_play: Policy | None) -> None:
-        offered = {seat: policy for answer in answers for seat, policy in answer.policies.items()}
-        self.policies = [offered.get(seat) for seat in range(self._plan.game.players)]
+        self.policies = self._plan.by_seat(answer.policies for answer in answers)
         self.joint_policy = joint_play and next(
             (each.joint_policy for each in answers if each.joint_policy), joint_play
         )
@@ -102,16 +104,14 @@ class Ledger:
 
     def restore(self, checkpoint: dict[str, Arrays]) -> None:
         """Go back to a checkpoint, or to the start if it is empty, in memory and on disk."""
-        state: dict[str, Any] = {
-            "tally": asdict(Tally()),
-            "lines": [],
-            "regret": self._plan.regret and asdict(self._plan.regret),
-        }
-        stored: dict[str, Any] = json.loads(checkpoint["coordinator"]["state"].tobytes()) if checkpoint else state
-        self.tally = Tally.from_fields(stored["tally"])
-        self.lines = [Metrics(**line) for line in stored["lines"]]
-        self.regret = stored["regret"] and Regret(**stored["regret"])
-        self.play_seconds = stored.get("play_seconds", 0.0)
+        if checkpoint:
+            stored = json.loads(checkpoint["coordinator"]["state"].tobytes())
+            self.tally = Tally.from_fields(stored["tally"])
+            self.lines = [Metrics(**line) for line in stored["lines"]]
+            self.regret = stored["regret"] and Regret(**stored["regret"])
+            self.play_seconds = stored["play_seconds"]
+        else:
+            self._start_over()
         self.episodes.restore(checkpoint.get("episodes", {}), self.tally.episodes)
         self._write_metrics()
 

@@ -85,13 +85,15 @@ def resolve(game: Game, source: SeatSource) -> list[SeatSource]:
 
 def check_exploiters(game: Game, entries: Sequence[Entry], agents: Sequence[Agent]) -> None:
     """`best-response` needs to know what every other seat is about to play."""
+    if not any(entry.exploits for entry in entries):
+        return
     known = {
         seat
         for entry, agent in zip(entries, agents, strict=True)
         for seat in entry.seats
         if not entry.exploits and agent.current_policy(seat) is not None
     }
-    if any(entry.exploits for entry in entries) and len(known) < game.players - 1:
+    if len(known) < game.players - 1:
         raise InputError("best-response needs every other seat to hold an agent that offers its current_policy")
 
 

@@ -99,10 +99,7 @@ class Loop:
 
     def _prepare_batch(self) -> list[Policy | None]:
         """Hand the exploiter its best response, and return what every seat is about to play."""
-        offered = {
-            seat: policy for each in self._stage.ask_agents(AgentRole.current_policies) for seat, policy in each.items()
-        }
-        policies = [offered.get(seat) for seat in range(self._plan.game.players)]
+        policies = self._plan.by_seat(self._stage.ask_agents(AgentRole.current_policies))
         if self._exploiter:
             seat = self._exploiter.seats[0]
             policies[seat] = self._plan.referee.best_response(policies, seat)

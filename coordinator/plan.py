@@ -1,6 +1,6 @@
 """Everything about a run that can be settled, or refused, before any process starts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from urllib.parse import urlsplit
 
@@ -13,6 +13,7 @@ from counterplay.coordinator.settings import RunSettings
 from counterplay.coordinator.stage import InProcessStage, Stage
 from counterplay.games.errors import InputError
 from counterplay.games.model import Game
+from counterplay.games.policy import Policy
 from counterplay.server.gateway import Endpoint
 from counterplay.server.match import Terms
 from counterplay.server.tls import read_credentials
@@ -62,6 +63,11 @@ class Plan:
         """For each seat."""
         names = {seat: entry.recipe.name for entry in self.entries for seat in entry.seats}
         return [names.get(seat, "human" if seat == self.human_seat else "remote") for seat in range(self.game.players)]
+
+    def by_seat(self, offers: Iterable[Mapping[int, Policy | None]]) -> list[Policy | None]:
+        """Each seat's policy, from what every agent offers for its own seats."""
+        offered = {seat: policy for offer in offers for seat, policy in offer.items()}
+        return [offered.get(seat) for seat in range(self.game.players)]
 
     @contextmanager
     def stage(self) -> Iterator[Stage]:

@@ -10,6 +10,7 @@ from counterplay.agent.recipes import Recipe, recipe_of
 from counterplay.games.errors import InputError
 from counterplay.games.policy import Policy
 from counterplay.games.specs import parse_count
+from counterplay.games.tables import TABLE_SUFFIXES
 from counterplay.protocol.invite import Invite
 from counterplay.protocol.messages import Seating
 
@@ -44,7 +45,7 @@ def _blind_recipe(agent: "SeatSource", invite: Invite, seating: Seating) -> Reci
     if isinstance(agent, Recipe):
         return agent
     text = str(agent).lower() if isinstance(agent, str | os.PathLike) else ""
-    if text == "nash" or ("=" not in text and text.endswith((".csv", ".tsv", ".xlsx"))):
+    if text == "nash" or ("=" not in text and text.endswith(TABLE_SUFFIXES)):
         raise InputError(f"{agent} needs your own copy of the game: add --game GAME")
     if isinstance(agent, Policy | os.PathLike) or ("=" not in text and text.endswith(".npz")):
         from counterplay.agent.fixed import Fixed
